@@ -1,0 +1,1 @@
+"""Explain, compare and score Prolog knowledge bases."""

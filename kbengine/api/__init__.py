@@ -1,0 +1,1 @@
+"""Private. The code behind the names that the top-level package exports."""

@@ -1,0 +1,1 @@
+"""Private. Tables, domains, labels, and the binding of names to columns."""

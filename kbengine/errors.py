@@ -1,0 +1,84 @@
+"""The one family of errors, and the one kind of warning."""
+
+from __future__ import annotations
+
+import difflib
+import warnings
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import islice
+
+
+@dataclass(frozen=True)
+class Location:
+    """A place in a file. Lines and columns count from 1; 0 means unknown."""
+
+    source: str
+    line: int = 0
+    column: int = 0
+
+    def __str__(self) -> str:
+        return ":".join(str(part) for part in (self.source, self.line, self.column) if part)
+
+
+class KBEngineError(Exception):
+    """Bad input or a limit. The message gives the place, the cause and the fix."""
+
+    def __init__(self, message: str, location: Location | None = None) -> None:
+        super().__init__(message, location)
+        self.message = message
+        self.location = location
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.message}" if self.location else self.message
+
+
+class RulesError(KBEngineError):
+    """Rules or a goal that cannot be read, or that raise an error when they run."""
+
+
+class DataError(KBEngineError):
+    """A table or an instance that cannot be read, or that does not fit the rules."""
+
+
+class OptionError(KBEngineError, ValueError):
+    """An argument with a value that has no meaning."""
+
+
+class SandboxError(KBEngineError):
+    """Rules or a goal that would do something the sandbox forbids."""
+
+
+class LimitError(KBEngineError):
+    """Work that was given up: it passed a limit on time, memory or size."""
+
+
+class SetupError(KBEngineError):
+    """Something that must be installed is absent."""
+
+
+class KBEngineWarning(UserWarning):
+    """Something about a result that its reader should know."""
+
+
+def warn(message: str, location: Location | None = None) -> None:
+    warnings.warn(f"{location}: {message}" if location else message, KBEngineWarning, stacklevel=2)
+
+
+def listing(items: Iterable[object], most: int = 12) -> str:
+    """Items for a message, cut short when there are many."""
+    shown = [str(item) for item in islice(items, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """A sentence to append that offers the nearest known names, or nothing if none is near."""
+    by_folded = {option.casefold(): option for option in known}
+    near = difflib.get_close_matches(name.casefold(), by_folded, n=3)
+    return f" Did you mean {' or '.join(by_folded[option] for option in near)}?" if near else ""
+
+
+def check_choice(what: str, value: object, choices: Iterable[str]) -> None:
+    allowed = list(choices)
+    if value not in allowed:
+        raise OptionError(f"{what} must be one of {', '.join(allowed)}, not {value!r}.")

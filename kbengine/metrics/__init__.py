@@ -1,0 +1,1 @@
+"""Private. Similarity and quality as pure functions of counts and volumes."""

@@ -1,0 +1,1 @@
+"""Private. SWI-Prolog in a worker process that can be killed."""

@@ -1,0 +1,1 @@
+"""Private. Prolog terms, their text, and the translation of clauses to conditions."""
