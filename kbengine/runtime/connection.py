@@ -1,0 +1,149 @@
+"""The conversation with one worker, and what that worker holds."""
+
+from __future__ import annotations
+
+import secrets
+import time
+import weakref
+from collections import deque
+from collections.abc import Iterator
+from typing import TypeVar
+
+from kbengine.errors import KBEngineError, Location, SetupError, warn
+from kbengine.runtime import failures
+from kbengine.runtime.installation import install_line
+from kbengine.runtime.process import Died, Flooded, Process, TimedOut
+from kbengine.runtime.unit import Unit
+from kbengine.runtime.wire import decode_reply
+from kbengine.theory.terms import Compound, Term, arguments, is_a, make
+from kbengine.theory.writer import write_canonical, write_term
+
+T = TypeVar("T")
+
+SETUP_SECONDS = 60.0
+"""The least time allowed for starting, loading and checking, in which no rule runs."""
+
+_RELEASE_SECONDS = 2.0
+
+
+class Connection:
+    """Lives as long as its worker. Only ``abandon_query`` may be called without the session's lock.
+
+    Garbage collection can end a unit or a query in the middle of a request, so both are queued
+    here and freed by ``release``.
+    """
+
+    def __init__(self, memory_limit: int) -> None:
+        self.memory_limit = memory_limit
+        self.process = Process(memory_limit)
+        self.seconds_used = 0.0
+        """How long the worker took over the last request."""
+        self._ready = False
+        self._modules: weakref.WeakKeyDictionary[Unit, str] = weakref.WeakKeyDictionary()
+        self._checked: weakref.WeakSet[Unit] = weakref.WeakSet()
+        self._in_use: dict[int, list[Unit]] = {}
+        self._dead_modules: deque[str] = deque()
+        self._dead_queries: deque[int] = deque()
+
+    def request(
+        self, text: str, time_limit: float, location: Location | None, grace: float = 0.0
+    ) -> Term:
+        """Send a request and return its reply. The worker has ``time_limit + grace`` seconds."""
+        try:
+            self._await_start()
+            self.process.send(text)
+            started = time.monotonic()
+            data = self.process.receive(time_limit + grace)
+            self.seconds_used = time.monotonic() - started
+        except BaseException as error:
+            self.process.kill()
+            if isinstance(error, TimedOut):
+                raise failures.time_limit_error(time_limit, location) from None
+            if isinstance(error, Flooded):
+                raise failures.memory_limit_error(self.memory_limit, location) from None
+            if isinstance(error, Died):
+                raise failures.death_error(error, self.memory_limit, location) from None
+            raise
+        reply = decode_reply(data)
+        if is_a(reply, "kb_error", 2):
+            raise failures.fault_error(reply, self.memory_limit, location)
+        return reply
+
+    def set_up(self, request: Term, time_limit: float, location: Location | None) -> Term:
+        return self.request(write_canonical(request), max(time_limit, SETUP_SECONDS), location)
+
+    def module(self, unit: Unit, time_limit: float) -> str:
+        """The name of the unit's module, which is loaded if need be."""
+        if unit in self._modules:
+            return self._modules[unit]
+        name = failures.UNIT_PREFIX + secrets.token_hex(16)
+        skipped = self.set_up(_load_request(name, unit), time_limit, Location(unit.source))
+        self._modules[unit] = name
+        weakref.finalize(unit, self._dead_modules.append, name)
+        for pair in arguments(skipped):
+            match pair:
+                case Compound("-", (declaration, int(line))):
+                    warn(
+                        f"Skipped {write_term(declaration)}: it is not a library that "
+                        f"{'SWI-Prolog has' if unit.trusted else 'the sandbox allows'}.",
+                        Location(unit.source, line),
+                    )
+        return name
+
+    def decision_module(self, unit: Unit, time_limit: float) -> str:
+        """As ``module``, once the sandbox has passed the unit's entry."""
+        name = self.module(unit, time_limit)
+        if unit not in self._checked:
+            self.set_up(make("check", name), time_limit, Location(unit.source))
+            self._checked.add(unit)
+        return name
+
+    def query_module(self, query: int, unit: Unit, time_limit: float) -> str:
+        """As ``module``, and keeps the unit loaded until the query has been freed."""
+        self._in_use.setdefault(query, []).append(unit)
+        return self.module(unit, time_limit)
+
+    def abandon_query(self, query: int) -> None:
+        self._dead_queries.append(query)
+
+    def release(self) -> None:
+        """Free the abandoned queries and the collected units."""
+        if not (self._dead_queries or self._dead_modules) or not self.process.alive:
+            return
+        queries = tuple(_drain(self._dead_queries))
+        for query in queries:
+            self._in_use.pop(query, None)
+        modules = tuple(_drain(self._dead_modules))
+        request = make("release", queries, modules)
+        try:
+            self.request(write_canonical(request), _RELEASE_SECONDS, None)
+        except KBEngineError:  # a query's cleanup handler never ended, or broke the worker
+            self.process.kill()
+
+    def _await_start(self) -> None:
+        if self._ready:
+            return
+        try:
+            self.process.receive(SETUP_SECONDS)
+        except (Died, TimedOut):
+            cause = self.process.printed().strip().rpartition("\n")[2] or "it gave no reason"
+            raise SetupError(
+                f"SWI-Prolog did not start: {cause}. Install it with: {install_line()}"
+            ) from None
+        self._ready = True
+
+
+def _load_request(name: str, unit: Unit) -> Term:
+    flags = {"trusted": unit.trusted, "decision": unit.decision}
+    return make(
+        "load",
+        name,
+        (make("source", unit.source), *(flag for flag, is_set in flags.items() if is_set)),
+        tuple(make("-", term, line) for term, line in unit.declarations),
+        tuple(make("-", term, line) for term, line in unit.clauses),
+    )
+
+
+def _drain(queue: deque[T]) -> Iterator[T]:
+    while queue:
+        yield queue.popleft()

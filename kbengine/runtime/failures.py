@@ -1,0 +1,168 @@
+"""Words for what goes wrong in the worker."""
+
+from __future__ import annotations
+
+import re
+import signal
+from collections.abc import Sequence
+
+from kbengine.errors import (
+    KBEngineError,
+    LimitError,
+    Location,
+    RulesError,
+    SandboxError,
+    listing,
+    suggestion,
+)
+from kbengine.runtime.process import Died
+from kbengine.runtime.unit import MISSING
+from kbengine.theory.terms import Compound, Term, Var, arguments, fold, is_a, with_arguments
+from kbengine.theory.writer import write_term
+
+UNIT_PREFIX = "kb_unit_"
+
+_LONGEST_TERM = 200
+_TRUST = "If the rules are your own, pass --trust."
+_OUT_OF_MEMORY = re.compile(r"allocat|out of memory|not enough memory|MemoryError", re.IGNORECASE)
+_ARITHMETIC = {
+    "zero_divisor": "Division by zero",
+    "undefined": "The arithmetic has no defined result",
+    "float_overflow": "A result is too large for a float",
+}
+
+
+def time_limit_error(seconds: float, location: Location | None) -> LimitError:
+    return LimitError(
+        f"Stopped at the time limit of {seconds:g} s. "
+        "Look for a rule that never ends, or raise --time-limit.",
+        location,
+    )
+
+
+def memory_limit_error(megabytes: int, location: Location | None) -> LimitError:
+    return LimitError(
+        f"Stopped at the memory limit of {megabytes} MB. "
+        "Look for a recursion that never ends, or raise --memory-limit.",
+        location,
+    )
+
+
+def death_error(death: Died, megabytes: int, location: Location | None) -> KBEngineError:
+    if _OUT_OF_MEMORY.search(death.last_words):
+        return memory_limit_error(megabytes, location)
+    if death.status >= 0:
+        how = f"exited with status {death.status}"
+    else:
+        how = f"was stopped by a signal ({signal.strsignal(-death.status)})"
+    return KBEngineError(f"SWI-Prolog {how}. The next call starts it again.", location)
+
+
+def fault_error(
+    fault: Compound, megabytes: int, location: Location | None, row: Sequence[Term] = ()
+) -> KBEngineError:
+    """The error for ``kb_error(Problem, Place)``. ``location`` stands in for an unknown place."""
+    problem, place = fault.args
+    match place:
+        case Compound("at", (str(source), int(line))):
+            location = Location(source, line)
+    match problem:
+        case "memory":
+            return memory_limit_error(megabytes, location)
+        case Compound("forbidden", (called,)):
+            return SandboxError(f"The sandbox forbids {_indicator(called)}. {_TRUST}", location)
+        case Compound("unknown_goal", (called,)):
+            return SandboxError(
+                f"The sandbox forbids {_indicator(called)} on an argument that is not known "
+                f"until the rule runs. {_TRUST}",
+                location,
+            )
+        case Compound("qualified", (term,)):
+            return SandboxError(
+                f"{_show(term)} names a module, and rules may define only their own predicates. "
+                "Remove the module's name.",
+                location,
+            )
+    values = f" The row's values are: {listing(map(_show, row), most=30)}." if row else ""
+    return RulesError(_describe(problem) + values, location)
+
+
+def _describe(problem: Term) -> str:
+    match problem:
+        case "cyclic":
+            return "The answer is a cyclic term, as X = f(X) makes, and cannot be returned."
+        case Compound("undefined", (called, tuple(known))):
+            name = _indicator(called)
+            return f"{name} is not defined.{suggestion(name, map(_indicator, known))}"
+        case Compound("bad_head", (head,)):
+            return f"{_show(head)} cannot be the head of a clause."
+        case Compound("open_outcome", (outcome,)):
+            return f"The rule succeeds without giving its outcome a value: it is {_show(outcome)}."
+        case Compound("raised", (Compound("error", (formal, context)),)):
+            return f"{_cause(formal)}{_culprit(context)}."
+        case Compound("raised", (ball,)):
+            return f"Nothing caught the exception {_show(ball)}."
+    return f"Nothing caught the exception {_show(problem)}."
+
+
+def _cause(formal: Term) -> str:
+    """An ISO error term in plain words."""
+    match formal:
+        case "instantiation_error":
+            return "A variable has no value where one is needed"
+        case Compound("type_error", ("evaluable", Compound("/", (name, 0)))):
+            return f"Arithmetic needs a number, but got {_show(name)}"
+        case Compound("type_error", ("evaluable", function)):
+            return f"{_indicator(function)} is not an arithmetic function"
+        case Compound("type_error" | "domain_error", (expected, found)):
+            return f"Expected {_words(expected)}, but got {_show(found)}"
+        case Compound("evaluation_error", (str(kind),)) if kind in _ARITHMETIC:
+            return _ARITHMETIC[kind]
+        case Compound("existence_error", ("procedure", called)):
+            return f"{_indicator(called)} is not defined"
+        case Compound("existence_error", (kind, name)):
+            return f"There is no {_words(kind)} {_show(name)}"
+        case Compound("permission_error", (_, "static_procedure", called)):
+            return f"{_indicator(called)} cannot be changed: it is built in or not declared dynamic"
+        case Compound("permission_error", (action, kind, name)):
+            return f"No permission to {_words(action)} the {_words(kind)} {_show(name)}"
+        case Compound("syntax_error", (kind,)):
+            return f"Syntax error: {_words(kind)}"
+    return f"SWI-Prolog raised {_show(formal)}"
+
+
+def _culprit(context: Term) -> str:
+    match context:
+        case Compound("context", (Compound(":", ("system", called)), _)):
+            return f" (in {_indicator(called)})"
+    return ""
+
+
+def _indicator(term: Term) -> str:
+    match term:
+        case Compound("/", (str(name), int(arity))):
+            return f"{name}/{arity}"
+        case Compound(":", (str(module), Compound("/", (str(name), int(arity))))):
+            own = module.startswith(UNIT_PREFIX) or module == "system"
+            return f"{name}/{arity}" if own else f"{module}:{name}/{arity}"
+    return _show(term)
+
+
+def _words(term: Term) -> str:
+    return term.replace("_", " ") if isinstance(term, str) else _show(term)
+
+
+def _show(term: Term) -> str:
+    """The term, cut short, without the names that only the worker uses."""
+
+    def tidy(node: Term, args: list[Term]) -> Term:
+        if is_a(node, ":", 2) and isinstance(args[0], str) and args[0].startswith(UNIT_PREFIX):
+            return args[1]
+        if isinstance(node, Var):
+            return Var("_")
+        if arguments(node):
+            return with_arguments(node, args)
+        return "missing" if node == MISSING else node
+
+    text = write_term(fold(term, tidy))
+    return text if len(text) <= _LONGEST_TERM else f"{text[:_LONGEST_TERM]}..."

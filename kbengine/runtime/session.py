@@ -1,0 +1,228 @@
+"""Runs Prolog in a worker process that can be killed, and is then started again."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import threading
+import weakref
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, cast
+
+from kbengine.errors import LimitError, Location, OptionError, RulesError, listing, suggestion
+from kbengine.runtime.connection import Connection
+from kbengine.runtime.failures import fault_error
+from kbengine.runtime.installation import prolog_available
+from kbengine.runtime.unit import Cell, Unit
+from kbengine.runtime.wire import encode_rows
+from kbengine.theory.terms import Compound, Term, arguments, make, variables
+from kbengine.theory.writer import write_canonical
+
+__all__ = ["Cell", "Session", "Unit", "prolog_available", "shared_session"]
+
+_FIRST_BATCH = 256
+_GROWTH = 4
+_MOST_CELLS = 20_000
+_BATCH_SHARE = 0.1
+"""The share of the time limit after which the worker hands back the rows that it has done."""
+
+_query_numbers = itertools.count()
+_sessions: weakref.WeakSet[Session] = weakref.WeakSet()
+_shared: dict[int, Session] = {}
+
+
+class Session:
+    """One worker at a time, started on first use, with ``memory_limit`` MB for Prolog's stacks.
+
+    After a kill or a crash, the next call starts a new worker and loads what it needs again.
+    Threads may share a session, and a forked child gets a worker of its own.
+    """
+
+    def __init__(self, memory_limit: int = 1024) -> None:
+        if memory_limit < 1:
+            raise OptionError(f"The memory limit must be at least 1 MB, not {memory_limit}.")
+        self.memory_limit = memory_limit
+        self._lock = threading.Lock()
+        self._connection: Connection | None = None
+        _sessions.add(self)
+
+    def start(self) -> None:
+        """Begin starting the worker, without waiting for it."""
+        with self._lock:
+            self._connect()
+
+    def close(self) -> None:
+        """End the worker. A later call starts another."""
+        with self._lock:
+            if self._connection:
+                self._connection.process.kill()
+            self._connection = None
+
+    def check(self, unit: Unit, time_limit: float) -> None:
+        """Load a decision unit, and have the sandbox pass its entry."""
+        with self._lock:
+            self._connect().decision_module(unit, time_limit)
+
+    def fire(
+        self, unit: Unit, rows: Sequence[Sequence[Cell]], time_limit: float
+    ) -> tuple[list[int], list[Term | None]]:
+        """For each row, the rule that fires and its outcome; 0 and None if there is none."""
+        rules: list[int] = []
+        outcomes: list[Term | None] = []
+        for picks, answers in self._batches("fire", unit, rows, time_limit):
+            numbers = [rule for rule, _ in answers]
+            values = [outcome if rule else None for rule, outcome in answers]
+            rules += map(numbers.__getitem__, picks)
+            outcomes += map(values.__getitem__, picks)
+        return rules, outcomes
+
+    def holding(
+        self, unit: Unit, rows: Sequence[Sequence[Cell]], time_limit: float
+    ) -> list[list[int]]:
+        """For each row, the rules whose clause succeeds when it runs alone, in order."""
+        batches = self._batches("holding", unit, rows, time_limit)
+        return [list(answers[pick]) for picks, answers in batches for pick in picks]
+
+    def solve(
+        self,
+        goal: Term,
+        *,
+        program: Unit | None,
+        theories: Mapping[str, Unit],
+        host: Callable[[Term], Term],
+        time_limit: float,
+        trusted: bool = False,
+        output: Callable[[str], None] | None = None,
+    ) -> Generator[tuple[Term, ...], None, None]:
+        """Lazily, the values of ``variables(goal)`` in each solution.
+
+        The goal runs in the module of ``program``. ``host`` answers its calls of ``host/2``, and
+        may use this session; ``theories`` are what ``ask_theory/2`` can name; ``output`` is given
+        what it prints. ``time_limit`` covers the worker's time for each solution.
+        """
+        query = next(_query_numbers)
+        with self._lock:
+            connection = self._connect()
+        try:
+            with self._continuing(connection):
+                module = connection.query_module(query, program or Unit("query", ()), time_limit)
+                trust = "trusted" if trusted else "sandboxed"
+                opening = make("open", query, module, trust, goal, tuple(variables(goal)))
+                connection.set_up(opening, time_limit, None)
+            request, spent = make("next", query), 0.0
+            while True:
+                event, seconds = self._step(connection, request, time_limit, spent, output)
+                spent += seconds
+                match event:
+                    case Compound("solution", (values,)):
+                        yield arguments(values)
+                        request, spent = make("next", query), 0.0
+                    case Compound("host", (question,)):
+                        request = make("resume", query, host(question))
+                    case Compound("theory", (str(name),)):
+                        theory = _theory(name, theories)
+                        with self._continuing(connection):
+                            module = connection.query_module(query, theory, time_limit)
+                        request = make("resume", query, module)
+                    case _:
+                        return
+        finally:
+            self._free(connection, query)
+
+    def _batches(
+        self, question: str, unit: Unit, rows: Sequence[Sequence[Cell]], time_limit: float
+    ) -> Iterator[tuple[Sequence[int], Sequence[Any]]]:
+        """For each batch, its distinct answers and which of them each row picks."""
+        if not rows:
+            self.check(unit, time_limit)
+            return
+        location = Location(unit.source)
+        seconds = min(time_limit * _BATCH_SHARE, 1.0)
+        largest = max(_MOST_CELLS // (len(rows[0]) + 1), 1)
+        done, size = 0, _FIRST_BATCH
+        while done < len(rows):
+            batch = encode_rows(rows[done : done + min(size, largest)])
+            with self._lock:
+                connection = self._connect()
+                module = connection.decision_module(unit, time_limit)
+                text = f"rows({question},{module},{seconds:f},{batch})"
+                reply = connection.request(text, time_limit, location, grace=seconds)
+            match reply:
+                case Compound("row_error", (tuple(row), Compound() as fault)):
+                    raise fault_error(fault, self.memory_limit, location, row)
+            picks, answers = cast("tuple[Any, ...]", arguments(reply))
+            yield picks, answers
+            done, size = done + len(picks), _GROWTH * len(picks)
+
+    def _step(
+        self,
+        connection: Connection,
+        request: Term,
+        time_limit: float,
+        spent: float,
+        output: Callable[[str], None] | None,
+    ) -> tuple[Term, float]:
+        """Run a query to its next event. Also gives the time that this took."""
+        text, printed = write_canonical(request), ""
+        try:
+            with self._continuing(connection):
+                try:
+                    event = connection.request(text, time_limit, None, grace=-spent)
+                    return event, connection.seconds_used
+                finally:
+                    printed = connection.process.printed()
+        finally:
+            if output and printed:
+                output(printed)
+
+    def _connect(self) -> Connection:
+        """A live worker. The caller holds the lock."""
+        if self._connection:
+            self._connection.release()
+        if not (self._connection and self._connection.process.alive):
+            self._connection = Connection(self.memory_limit)
+        return self._connection
+
+    @contextmanager
+    def _continuing(self, connection: Connection) -> Iterator[None]:
+        """Holds the lock for a query, which cannot move to another worker."""
+        with self._lock:
+            if not connection.process.alive:
+                raise LimitError("The query was lost when its worker stopped. Ask it again.")
+            yield
+
+    def _free(self, connection: Connection, query: int) -> None:
+        """Never waits for the lock: the garbage collector may call this while it is held."""
+        connection.abandon_query(query)
+        if self._lock.acquire(blocking=False):
+            try:
+                connection.release()
+            finally:
+                self._lock.release()
+
+    def _forget_worker(self) -> None:
+        if self._connection:
+            self._connection.process.disown()
+        self._lock, self._connection = threading.Lock(), None
+
+
+def shared_session(memory_limit: int = 1024) -> Session:
+    """The one session that this process keeps for the memory limit."""
+    return _shared.get(memory_limit) or _shared.setdefault(memory_limit, Session(memory_limit))
+
+
+def _theory(name: str, theories: Mapping[str, Unit]) -> Unit:
+    if name not in theories:
+        hint = suggestion(name, theories) or f" Loaded: {listing(theories) or 'none'}."
+        raise RulesError(f"There is no knowledge base named {name}.{hint}")
+    return theories[name]
+
+
+def _after_fork() -> None:
+    for session in _sessions:
+        session._forget_worker()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

@@ -1,0 +1,35 @@
+"""What the runtime is given: clauses, and the cells of a table."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from kbengine.theory.terms import Term
+
+Cell: TypeAlias = int | float | str | None
+"""One value in a row. None is a missing value, and a ``str`` is an atom."""
+
+MISSING = "$kb_missing"
+"""The atom that stands for a missing value in Prolog."""
+
+
+@dataclass(frozen=True, eq=False)
+class Unit:
+    """The clauses of one module.
+
+    A unit is loaded, whole or not at all, when it is first used, and is dropped from the worker
+    once it has been garbage collected.
+    """
+
+    source: str
+    """The file name that errors give."""
+    clauses: Sequence[tuple[Term, int]]
+    """Each clause or grammar rule, with its line."""
+    declarations: Sequence[tuple[Term, int]] = ()
+    """``dynamic``, ``discontiguous``, ``table``, ``op`` and ``use_module``, with their lines."""
+    trusted: bool = False
+    """Lifts the sandbox."""
+    decision: bool = False
+    """Has the clauses rewritten for decisions; see ``prolog/rewrite.pl``."""

@@ -1,0 +1,90 @@
+"""The text that passes between the host and the worker. ``prolog/wire.pl`` lists the tokens."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, cast
+
+from kbengine.runtime.unit import MISSING, Cell
+from kbengine.theory.lexemes import unescape
+from kbengine.theory.terms import Compound, String, Term, Var, make_list
+from kbengine.theory.writer import write_canonical
+
+END_OF_REPLY = b"\n.\n"
+
+_encode_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+_atom_text = lru_cache(maxsize=4096)(write_canonical)
+
+
+def encode_rows(rows: Sequence[Sequence[Cell]]) -> str:
+    """The rows as a Prolog list of lists."""
+    # Finite numbers are spelt alike in JSON and in Prolog, and the JSON encoder is written in C.
+    if not any(isinstance(cell, str) for cell in rows[0]):
+        with suppress(TypeError, ValueError):
+            text = _encode_json(rows)
+            if '"' not in text:
+                return text.replace("null", _atom_text(MISSING))
+    return "[[" + "],[".join([",".join(map(_cell_text, row)) for row in rows]) + "]]"
+
+
+def _cell_text(cell: Cell) -> str:
+    if isinstance(cell, str):
+        return _atom_text(cell)
+    if cell is None:
+        return _atom_text(MISSING)
+    return str(cell) if -1e300 < cell < 1e300 else write_canonical(cell)
+
+
+def decode_reply(reply: bytes | bytearray) -> Term:
+    """The term that a whole reply spells."""
+    stack: list[Any] = []
+
+    def take(count: int) -> tuple[Term, ...]:
+        start = len(stack) - count
+        items = tuple(stack[start:])
+        del stack[start:]
+        return items
+
+    for token in reply[: -len(END_OF_REPLY)].decode(errors="replace").split("\n"):
+        tag, body = token[0], token[1:]
+        term: Term
+        if tag == "a":
+            term = _text(body)
+        elif tag == "i":
+            term = int(body, 16)
+        elif tag == "f":
+            term = _float(body)
+        elif tag == "l":
+            term = take(int(body))
+        elif tag == "n":
+            term = tuple(json.loads(body))
+        elif tag == "c":
+            name = stack.pop()
+            term = Compound(name, take(int(body)))
+        elif tag == "p":
+            tail = stack.pop()
+            term = make_list(take(int(body)), tail)
+        elif tag == "s":
+            term = String(_text(body))
+        elif tag == "r":
+            denominator = stack.pop()
+            term = Fraction(stack.pop(), denominator)
+        else:
+            term = Var(f"_G{body}")
+        stack.append(term)
+    return cast("Term", stack[-1])
+
+
+def _text(quoted: str) -> str:
+    body = quoted[1:-1]
+    return unescape(body, '"') if "\\" in body else body
+
+
+def _float(text: str) -> float:
+    if text.endswith("NaN"):
+        return float("nan")
+    return float(text.replace("1.0Inf", "inf"))

@@ -1,0 +1,65 @@
+"""The worker process: SWI-Prolog, embedded through pyswip, answering one request at a time.
+
+It runs as a script and imports nothing from kbengine, so that it starts quickly.
+"""
+
+import os
+import resource
+import sys
+import threading
+import time
+from contextlib import suppress
+from typing import Any
+
+_MEGABYTE = 1 << 20
+_BASE_ADDRESS_SPACE = 256 * _MEGABYTE
+_C_STACK = 100 * _MEGABYTE  # SWI-Prolog's reader and compiler recurse on the depth of a clause
+_CONFIGURATION = ("HOME", "XDG_CONFIG_HOME", "XDG_CONFIG_DIRS", "XDG_DATA_HOME", "XDG_DATA_DIRS")
+
+
+def _exit_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(0.2)
+    os._exit(1)
+
+
+def _limit(kind: int, amount: int) -> None:
+    with suppress(ValueError, OSError):  # a lower hard limit, or a system that lacks this one
+        resource.setrlimit(kind, (amount, resource.getrlimit(kind)[1]))
+
+
+def _start_prolog() -> Any:
+    """Import pyswip, which starts Prolog, with the user's init file and packs out of sight."""
+    environment = dict(os.environ)
+    os.environ.update(dict.fromkeys(_CONFIGURATION, os.devnull))
+    import pyswip
+
+    for name in _CONFIGURATION:
+        del os.environ[name]
+    os.environ.update(environment)
+    return pyswip
+
+
+def main(packages: str, program: str, parent: int, requests: int, replies: int, mb: int) -> None:
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
+    memory = mb * _MEGABYTE
+    _limit(resource.RLIMIT_CORE, 0)
+    _limit(resource.RLIMIT_STACK, _C_STACK)
+    _limit(resource.RLIMIT_AS, _BASE_ADDRESS_SPACE + 2 * memory)  # a stack is copied as it grows
+
+    sys.path.append(packages)
+    pyswip = _start_prolog()
+
+    def succeeds(goal: str) -> bool:
+        return bool(list(pyswip.Prolog.query(goal, maxresult=1)))
+
+    succeeds(f"use_module({program}, []), kb_worker:connect({requests}, {replies}, {memory})")
+    while True:
+        # An abort cannot be caught for good in Prolog. It arrives here after its reply was sent.
+        with suppress(pyswip.prolog.PrologError):
+            if not succeeds("kb_worker:serve"):
+                os._exit(0)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2], *map(int, sys.argv[3:]))

@@ -1,0 +1,81 @@
+:- module(kb_worker,
+          [ connect/3,                  % +RequestDescriptor, +ReplyDescriptor, +MemoryBytes
+            serve/0
+          ]).
+:- use_module(library(apply), [maplist/2]).
+:- use_module(wire).
+:- use_module(units, [drop_unit/1, load_unit/5]).
+:- use_module(faults, [fault/2]).
+:- use_module(firing, [answer_rows/5, check_decision/1]).
+:- use_module(queries).
+
+/** <module> The requests that a worker answers
+
+Requests and replies have a pipe each. The standard streams belong to the rules: input is empty,
+and the host collects the output.
+*/
+
+:- dynamic channel/2.                   % Requests, Replies
+
+%!  connect(+RequestDescriptor, +ReplyDescriptor, +MemoryBytes) is det.
+%
+%   Open the pipes, set the limits and tell the host that the worker is ready.
+
+connect(RequestDescriptor, ReplyDescriptor, MemoryBytes) :-
+    open_descriptor(RequestDescriptor, read, Requests),
+    open_descriptor(ReplyDescriptor, write, Replies),
+    assertz(channel(Requests, Replies)),
+    set_stream(user_output, encoding(utf8)),
+    set_stream(user_error, encoding(utf8)),
+    prompt(_, ''),
+    set_prolog_gc_thread(false),
+    set_prolog_flag(debug_on_error, false),
+    set_prolog_flag(quasi_quotations, false),
+    set_prolog_flag(stack_limit, MemoryBytes),
+    set_prolog_flag(table_space, MemoryBytes),
+    send(ready).
+
+open_descriptor(Descriptor, Mode, Stream) :-
+    atom_concat('/dev/fd/', Descriptor, Path),
+    open(Path, Mode, Stream, [encoding(utf8), bom(false)]),
+    set_stream(Stream, record_position(false)).
+
+%!  serve is semidet.
+%
+%   Read one request and send its reply. Fails when the host has closed the pipe.
+
+serve :-
+    catch(serve_request, Ball, report(Ball)).
+
+serve_request :-
+    channel(Requests, _),
+    read_term(Requests, Request, [module(system), double_quotes(string)]),
+    Request \== end_of_file,
+    ( reply(Request, Reply) -> true ; domain_error(request, Request) ),
+    send(Reply).
+
+report(Ball) :-
+    fault(Ball, Fault),
+    ( acyclic_term(Fault) -> send(Fault) ; send(kb_error(cyclic, nowhere)) ).
+
+send(Reply) :-
+    flush_output(user_output),
+    flush_output(user_error),
+    channel(_, Replies),
+    write_reply(Replies, Reply).
+
+reply(load(Unit, Properties, Declarations, Clauses), Skipped) :-
+    load_unit(Unit, Properties, Declarations, Clauses, Skipped).
+reply(check(Unit), done) :-
+    check_decision(Unit).
+reply(rows(Question, Unit, Seconds, Rows), Reply) :-
+    answer_rows(Question, Unit, Rows, Seconds, Reply).
+reply(open(Id, Unit, Trust, Goal, Template), done) :-
+    open_query(Id, Unit, Trust, Goal, Template).
+reply(next(Id), Event) :-
+    next_event(Id, Event).
+reply(resume(Id, Reply), Event) :-
+    resume_query(Id, Reply, Event).
+reply(release(Queries, Units), done) :-
+    maplist(close_query, Queries),
+    maplist(drop_unit, Units).
