@@ -1,0 +1,111 @@
+"""Splits Prolog text into clauses, brackets and words, by ``grammar/prolog.lark``."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, cast
+
+import lark
+
+from kbengine.resources import resource
+
+NAME, NUMBER, SYMBOL, PUNCTUATION, QUOTED = "NAME", "NUMBER", "SYMBOL", "PUNCTUATION", "QUOTED"
+BRACKET, CLAUSE = "BRACKET", "CLAUSE"
+
+
+@dataclass(slots=True)
+class Item:
+    """A word, or a bracket or clause with its ``parts``. A bracket's ``text`` is its opener."""
+
+    kind: str
+    text: str
+    start: int
+    end: int
+    parts: tuple[lark.Token | Item, ...] = ()
+
+    def contents(self) -> list[Item]:
+        """The words and brackets directly inside."""
+        items = []
+        for part in self.parts:
+            if isinstance(part, Item):
+                items.append(part)
+            else:
+                items += words(part)
+        return items
+
+
+def clauses(text: str) -> list[Item]:
+    """The clauses of a program. Raises ``lark.UnexpectedInput``."""
+    return cast("list[Item]", _parser().parse(text, "program"))
+
+
+def goal(text: str) -> Item:
+    """One clause, whose full stop is optional. Raises ``lark.UnexpectedInput``."""
+    return cast("Item", _parser().parse(text, "goal"))
+
+
+def scan(text: str) -> Iterator[lark.Token]:
+    """The runs of words, brackets and full stops, as far as the first stray character."""
+    try:
+        yield from _parser().lex(text)
+    except lark.UnexpectedCharacters:
+        return
+
+
+def words(run: lark.Token) -> list[Item]:
+    offset = start_of(run)
+    return [
+        Item(kind, match[0], offset + match.start(), offset + match.end())
+        for match in _word().finditer(run)
+        if (kind := match.lastgroup)
+    ]
+
+
+def start_of(part: lark.Token | Item) -> int:
+    return part.start if isinstance(part, Item) else part.start_pos or 0
+
+
+class _Builder(lark.Transformer[lark.Token, Any]):
+    def program(self, sentences: list[Item]) -> list[Item]:
+        return sentences
+
+    def sentence(self, parts: list[Any]) -> Item:
+        *inside, stop = parts
+        return Item(CLAUSE, "", start_of(inside[0]), stop.end_pos, tuple(inside))
+
+    def goal(self, parts: list[Any]) -> Item:
+        last = parts[-1]
+        if isinstance(last, lark.Token) and last.type == "END":
+            return self.sentence(parts)
+        end = last.end if isinstance(last, Item) else last.end_pos
+        return Item(CLAUSE, "", start_of(parts[0]), end, tuple(parts))
+
+    def bracket(self, parts: list[Any]) -> Item:
+        opener, *inside, closer = parts
+        return Item(BRACKET, opener.value, opener.start_pos, closer.end_pos, tuple(inside))
+
+
+@cache
+def _parser() -> lark.Lark:
+    return lark.Lark(
+        resource("grammar/prolog.lark").read_text(encoding="utf-8"),
+        parser="lalr",
+        lexer="basic",
+        start=["program", "goal", "word"],
+        transformer=_Builder(),
+    )
+
+
+@cache
+def _word() -> re.Pattern[str]:
+    """Matches a word, in a group named after its kind, or else layout."""
+
+    def pattern(terminal: str) -> str:
+        return _parser().get_terminal(terminal).pattern.to_regexp()
+
+    kinds = (NAME, PUNCTUATION, NUMBER, SYMBOL, QUOTED)
+    named = "|".join(f"(?P<{kind}>{pattern(kind)})" for kind in kinds)
+    return re.compile(rf"(?=\S)(?:{named}|{pattern('LAYOUT')})")
