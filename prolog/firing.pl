@@ -156,7 +156,7 @@ answer(holding, Unit, Row, Rules) :-
 
 row_error(Question, Unit, Row, Ball) :-
     fault(Ball, First),
-    (   First = kb_error(raised(_), _),
+    (   First \= kb_error(memory, _),
         setup_call_cleanup(set_prolog_flag(last_call_optimisation, false),
                            catch(( answer(Question, Unit, Row, _), fail ), Again, true),
                            set_prolog_flag(last_call_optimisation, true)),

@@ -6,6 +6,7 @@
           ]).
 :- use_module(library(lists), [member/2]).
 :- use_module(faults, [fault/2]).
+:- use_module(host, []).
 :- use_module(safety).
 :- use_module(units).
 

@@ -6,7 +6,7 @@ import secrets
 import time
 import weakref
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
 from kbengine.errors import KBEngineError, Location, SetupError, warn
@@ -46,13 +46,20 @@ class Connection:
         self._dead_queries: deque[int] = deque()
 
     def request(
-        self, text: str, time_limit: float, location: Location | None, grace: float = 0.0
+        self,
+        text: str,
+        time_limit: float,
+        location: Location | None,
+        grace: float = 0.0,
+        meanwhile: Callable[[], object] | None = None,
     ) -> Term:
         """Send a request and return its reply. The worker has ``time_limit + grace`` seconds."""
         try:
             self._await_start()
             self.process.send(text)
             started = time.monotonic()
+            if meanwhile:
+                meanwhile()
             data = self.process.receive(time_limit + grace)
             self.seconds_used = time.monotonic() - started
         except BaseException as error:

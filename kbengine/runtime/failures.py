@@ -134,7 +134,8 @@ def _cause(formal: Term) -> str:
 def _culprit(context: Term) -> str:
     match context:
         case Compound("context", (Compound(":", ("system", called)), _)):
-            return f" (in {_indicator(called)})"
+            name = _indicator(called)
+            return "" if name.startswith(("$", "<meta-call>")) else f" (in {name})"
     return ""
 
 

@@ -8,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, cast
 
 from kbengine.errors import LimitError, Location, OptionError, RulesError, listing, suggestion
@@ -133,27 +134,41 @@ class Session:
     def _batches(
         self, question: str, unit: Unit, rows: Sequence[Sequence[Cell]], time_limit: float
     ) -> Iterator[tuple[Sequence[int], Sequence[Any]]]:
-        """For each batch, its distinct answers and which of them each row picks."""
+        """For each batch, its distinct answers and which of them each row picks.
+
+        The next batch is encoded while the worker answers this one.
+        """
         if not rows:
             self.check(unit, time_limit)
             return
         location = Location(unit.source)
         seconds = min(time_limit * _BATCH_SHARE, 1.0)
         largest = max(_MOST_CELLS // (len(rows[0]) + 1), 1)
-        done, size = 0, _FIRST_BATCH
-        while done < len(rows):
-            batch = encode_rows(rows[done : done + min(size, largest)])
+        encoded: dict[tuple[int, int], str] = {}
+
+        def batch_after(done: int, size: int) -> tuple[int, int]:
+            return done, min(done + min(size * _GROWTH, largest), len(rows))
+
+        def encode(start: int, stop: int) -> None:
+            if start < stop and (start, stop) not in encoded:
+                encoded.clear()
+                encoded[start, stop] = encode_rows(rows[start:stop])
+
+        start, stop = batch_after(0, _FIRST_BATCH // _GROWTH)
+        while start < stop:
+            encode(start, stop)
+            encode_next = partial(encode, *batch_after(stop, stop - start))
             with self._lock:
                 connection = self._connect()
                 module = connection.decision_module(unit, time_limit)
-                text = f"rows({question},{module},{seconds:f},{batch})"
-                reply = connection.request(text, time_limit, location, grace=seconds)
+                text = f"rows({question},{module},{seconds:f},{encoded[start, stop]})"
+                reply = connection.request(text, time_limit, location, seconds, encode_next)
             match reply:
                 case Compound("row_error", (tuple(row), Compound() as fault)):
                     raise fault_error(fault, self.memory_limit, location, row)
             picks, answers = cast("tuple[Any, ...]", arguments(reply))
             yield picks, answers
-            done, size = done + len(picks), _GROWTH * len(picks)
+            start, stop = batch_after(start + len(picks), len(picks))
 
     def _step(
         self,

@@ -51,7 +51,8 @@ def main(packages: str, program: str, parent: int, requests: int, replies: int, 
     pyswip = _start_prolog()
 
     def succeeds(goal: str) -> bool:
-        return bool(list(pyswip.Prolog.query(goal, maxresult=1)))
+        # pyswip's error catching also turns off the hook that finds the clause behind an error.
+        return bool(list(pyswip.Prolog.query(goal, maxresult=1, catcherrors=False)))
 
     succeeds(f"use_module({program}, []), kb_worker:connect({requests}, {replies}, {memory})")
     while True:

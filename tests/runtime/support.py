@@ -1,5 +1,6 @@
 """Units and queries from Prolog text."""
 
+import re
 from collections.abc import Generator
 from typing import Any
 
@@ -17,8 +18,7 @@ def unit(text: str, *, trusted: bool = False, decision: bool = False) -> Unit:
 
 def decision(text: str, *, trusted: bool = False) -> Unit:
     """A decision unit, in whose text ``decide(``, ``row(`` and ``rule(`` lack their prefix."""
-    for name in ("decide", "row", "rule"):
-        text = text.replace(f"{name}(", f"'$kb_{name}'(")
+    text = re.sub(r"\b(decide|row|rule)\(", r"'$kb_\1'(", text)
     return unit(text, trusted=trusted, decision=True)
 
 

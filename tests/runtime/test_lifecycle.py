@@ -37,7 +37,7 @@ def test_a_loop_that_catches_everything_is_stopped(session: Session) -> None:
 )
 def test_runaway_memory_is_stopped(program: str) -> None:
     session = Session(memory_limit=16)
-    with pytest.raises(LimitError, match="memory limit of 16 MB.*--memory-limit"):
+    with pytest.raises(LimitError, match=r"memory limit of 16 MB.*--memory-limit"):
         ask(session, "p(a)", program)
     assert ask(session, "X = 1") == [(1,)]
 
@@ -118,7 +118,7 @@ def test_without_prolog(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None
     monkeypatch.delenv("LIBSWIPL_PATH", raising=False)
     if prolog_available():
         pytest.skip("SWI-Prolog is installed as an application")
-    with pytest.raises(SetupError, match="Install it with: .*swi-prolog"):
+    with pytest.raises(SetupError, match=r"Install it with: .*swi-prolog"):
         Session().check(DOUBLE, 5)
 
 
