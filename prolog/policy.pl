@@ -114,6 +114,10 @@ harmless(current_op(_, _, _)).
 harmless(text_concat(_, _, _)).
 harmless(text_to_string(_, _)).
 harmless(_ \=@= _).
+harmless(concat_atom(_, _)).            % old names, from a library that is not safe as a whole
+harmless(concat_atom(_, _, _)).
+harmless(string_to_atom(_, _)).
+harmless(sumlist(_, _)).
 
 database(assert(Fact), Fact).
 database(asserta(Fact), Fact).

@@ -34,7 +34,10 @@ holds(neither, []).
 test(relations, [forall(relation(A, B, Relation)), Found == Expected]) :-
     once(holds(Relation, Expected)),
     findall(Test,
-            ( member(Test, [match, same, mismatch, different]), call(Test, A, B), call(Test, B, A) ),
+            (   member(Test, [match, same, mismatch, different]),
+                call(Test, A, B),
+                call(Test, B, A)
+            ),
             Found).
 
 test(binding_keeps_the_term, X-Y == '1'-Missing) :-

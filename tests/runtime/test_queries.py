@@ -130,6 +130,7 @@ def test_theories_run_as_written(session: Session) -> None:
         ('g(1) --> [a], "b".', "phrase(g(X), [a, 98])", 1),
         (":- use_module(library(clpfd)).", "'#='(3, X + 1)", 2),
         ("", "assertz(new(1)), new(X)", 1),
+        ("", "sumlist([1, 2], X)", 3),
         ("", "lists:append([], [], X)", ()),
         ("p(X) :- foldl([A, B, C]>>(C is A + B), [1, 2], 0, X).", "p(X)", 3),
         ("p(X) :- setof(A, B^member(A-B, [1-2]), X).", "p(X)", (1,)),
