@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from kbengine.theory.lexemes import format_number, quoted
-from kbengine.theory.names import SIGNS, atom_text, is_word, name_variables, variable_name
 from kbengine.theory.operators import ARGUMENT_PRIORITY, MAX_PRIORITY, Operator, Operators
+from kbengine.theory.spelling import SIGNS, atom_text, is_word, name_variables, variable_name
 from kbengine.theory.terms import CONS, Compound, String, Term, Var, is_a
 
 __all__ = ["variable_name", "write_canonical", "write_clause", "write_term"]
