@@ -72,7 +72,8 @@ def _spell(character: str, ascii_only: bool) -> str:
         return _SPELLED[character]
     if character.isprintable() and (character.isascii() or not ascii_only):
         return character
-    return f"\\x{ord(character):X}\\"
+    code = ord(character)  # SWI-Prolog 9.0 refuses some codes above FFFF after \x
+    return f"\\x{code:X}\\" if code <= 0xFFFF else f"\\U{code:08X}"
 
 
 def parse_number(text: str) -> int | float | Fraction:

@@ -136,12 +136,18 @@ class TermBuilder:
         operators, following = self._operators, items[-1]
         if following.kind == PUNCTUATION:
             return None
-        joins = following.text in operators.infix or following.text in operators.postfix
+        joiner = operators.infix.get(following.text) or operators.postfix.get(following.text)
         if operator := operators.prefix.get(item.text):
-            return operator if not joins or self._starts_term(items) else None
-        if following.kind == QUOTED and following.text[1:-1] in operators.infix:
+            if not joiner or self._starts_term(items):
+                return operator
+            # The second operator can be an atom instead, as in `dynamic mod/2`.
+            after = items[-2]
+            stands_alone = after.kind == PUNCTUATION or after.text in operators.infix
+            binds_tighter = joiner.left <= operator.priority
+            return operator if after is _END or (stands_alone and binds_tighter) else None
+        if joiner or (following.kind == QUOTED and following.text[1:-1] in operators.infix):
             return None
-        return None if joins else TOLERATED_PREFIX.get(item.text)
+        return TOLERATED_PREFIX.get(item.text)
 
     def _following(self, item: Item, items: list[Item]) -> Operator | None:
         """The infix or postfix operator that the item is, after a complete term."""
