@@ -1,1 +1,9 @@
-"""Explain, compare and score Prolog knowledge bases."""
+"""Explain, compare and score Prolog knowledge bases.
+
+The names in ``__init__.pyi`` are the whole public interface, and every submodule is private. They
+are imported on first use, so that ``kbengine --help`` starts without NumPy.
+"""
+
+import lazy_loader as _lazy_loader
+
+__getattr__, __dir__, __all__ = _lazy_loader.attach_stub(__name__, __file__)

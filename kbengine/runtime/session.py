@@ -94,7 +94,7 @@ class Session:
         host: Callable[[Term], Term],
         time_limit: float,
         trusted: bool = False,
-        output: Callable[[str], None] | None = None,
+        output: Callable[[str], object] | None = None,
     ) -> Generator[tuple[Term, ...], None, None]:
         """Lazily, the values of ``variables(goal)`` in each solution.
 
@@ -176,7 +176,7 @@ class Session:
         request: Term,
         time_limit: float,
         spent: float,
-        output: Callable[[str], None] | None,
+        output: Callable[[str], object] | None,
     ) -> tuple[Term, float]:
         """Run a query to its next event. Also gives the time that this took."""
         text, printed = write_canonical(request), ""

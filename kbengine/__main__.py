@@ -1,0 +1,5 @@
+import sys
+
+from kbengine.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,238 @@
+"""Answers the requests that the predicates in prolog/kbengine.pl make."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property
+from typing import Any, cast
+
+from kbengine.api import region as regions
+from kbengine.api.comparison import Comparison, compare_in
+from kbengine.api.explanation import Explanation, rule_region
+from kbengine.api.knowledge_base import KnowledgeBase
+from kbengine.api.options import LabelOptions, StudyOptions
+from kbengine.api.region import Region
+from kbengine.api.sample import read_axes
+from kbengine.api.scoring import Score, Scorer
+from kbengine.api.space import Space
+from kbengine.api.study import Study
+from kbengine.data import labels
+from kbengine.data.table import Table
+from kbengine.errors import DataError, LimitError, OptionError, check_choice, listing, suggestion
+from kbengine.geometry.grid import Grid, OverBudget
+from kbengine.geometry.values import Cell
+from kbengine.metrics.similarity import FIGURES
+from kbengine.runtime.session import Unit
+from kbengine.theory import arithmetic
+from kbengine.theory.shape import NoDecision
+from kbengine.theory.terms import Compound, String, Term, Var, arguments, indicator, make
+from kbengine.theory.translation import Formula, Outcome
+from kbengine.theory.writer import write_term
+
+MISSING = "?"
+_MEASURES = ("accuracy", "size", "coverage", "volume_coverage", "qs", "fire", "wind")
+
+
+def yes(term: Term | None) -> Term:
+    """A reply that may have no value: ``yes(Value)`` or ``no``."""
+    return "no" if term is None else make("yes", term)
+
+
+class Host:
+    """One state of an engine. It never changes, so that what it has worked out stays true."""
+
+    def __init__(
+        self,
+        knowledge_bases: Mapping[str, KnowledgeBase],
+        table: Table | None,
+        options: LabelOptions,
+    ) -> None:
+        self.knowledge_bases, self.table, self.options = knowledge_bases, table, options
+        self.study = cache(self._study)
+        self._comparison = cache(self._compare)
+        self._score = cache(self._scored)
+        self._space = cache(self._own_space)
+
+    def units(self) -> dict[str, Unit]:
+        return {name: each._as_written for name, each in self.knowledge_bases.items()}
+
+    def answer(self, request: Term) -> Term:
+        called = indicator(request)
+        handler: Callable[..., Term] | None = called and getattr(self, f"_on_{called.name}", None)
+        if handler is None:
+            raise OptionError(f"the engine cannot answer {write_term(request)}.")
+        return handler(*arguments(request))
+
+    def named(self, name: Term) -> KnowledgeBase:
+        if isinstance(name, str) and name in self.knowledge_bases:
+            return self.knowledge_bases[name]
+        text, known = write_term(name), self.knowledge_bases
+        hint = suggestion(text, known) or f" Loaded: {listing(known) or 'none'}."
+        raise OptionError(f"there is no knowledge base named {text}.{hint}")
+
+    def rows(self) -> Table:
+        if self.table is not None:
+            return self.table
+        for name in arguments(self._on_theories()):
+            if self.named(name)._reasoner.theory.shape.lookups:
+                return self.named(name)._table(None)
+        raise DataError("that goal needs rows. Give them with --data, or Engine.attach.")
+
+    def _study(self, *names: Term) -> Study:
+        options = cast(StudyOptions, self.options)
+        return Study([self.named(name) for name in names], self.rows(), options)
+
+    def _on_knowledge_bases(self) -> Term:
+        return tuple(self.knowledge_bases)
+
+    def _on_theories(self) -> Term:
+        """The knowledge bases that have a decision predicate."""
+        return tuple(name for name, each in self.knowledge_bases.items() if _decides(each))
+
+    def _on_row_count(self) -> Term:
+        return len(self.rows())
+
+    @cached_property
+    def _instances(self) -> tuple[dict[str, list[Cell]], list[Cell] | None]:
+        table, target = self.rows(), self.options.get("target")
+        if target is None and (theories := arguments(self._on_theories())):
+            target = self.study(*theories).find_target()
+        target = None if target is None else table.find(target)
+        lowered = [name.lower() for name in table.columns]
+        features = {
+            low if lowered.count(low) == 1 else name: table.column(name).cells()
+            for name, low in zip(table.columns, lowered, strict=True)
+            if name != target
+        }
+        if target is None:
+            return features, None
+        new_names, column = self.options.get("labels"), table.column(target)
+        return features, (labels.renamed(column, new_names) if new_names else column).cells()
+
+    def _on_instance(self, row: int) -> Term:
+        features, known = self._instances
+        instance = tuple(make("=", name, _term(cells[row - 1])) for name, cells in features.items())
+        return make("row", instance, _term(known[row - 1] if known else None))
+
+    def explanation(self, name: Term, instance: Term) -> Explanation:
+        values: dict[str, object] = {}
+        for pair in arguments(instance):
+            match pair:
+                case Compound("=", (str(feature), str() | int() | float() | String() as value)):
+                    if feature in values:
+                        raise DataError(f"the instance gives {feature} twice.")
+                    values[feature] = value.text if isinstance(value, String) else value
+                case _:
+                    raise DataError(
+                        f"an instance is a list such as [bn=3, ct= ?], not {write_term(pair)}."
+                    )
+        return self.named(name).explain(values, domain=self.options.get("domain"))
+
+    def _on_decide(self, name: Term, instance: Term) -> Term:
+        found = self.explanation(name, instance)
+        return make("decision", yes(found.rule), yes(found.outcome))
+
+    def _on_explain(self, name: Term, instance: Term) -> Term:
+        found = self.explanation(name, instance)
+        if found.rule is None or found.outcome is None:
+            return "no"
+        details = (
+            make("line", found.line or 0),
+            make("clause", String(found.clause or "")),
+            make("conditions", tuple(String(condition.goal) for condition in found.conditions)),
+            make("region", _region_term(found.region)),
+        )
+        return yes(make("explanation", found.outcome, found.rule, details))
+
+    def _on_size(self, name: Term) -> Term:
+        return self.named(name).size
+
+    def _own_space(self, name: Term) -> Space:
+        return Space([self.named(name)._reasoner], read_axes(self.options.get("domain")))
+
+    def _on_rule(self, name: Term, rule: int) -> Term:
+        reasoner = self.named(name)._reasoner
+        region = rule_region(self._space(name), reasoner, rule, "sound")
+        outcome = _outcome_term(reasoner.decisions.outcomes[rule], self.named(name).features)
+        return make("rule", outcome, _region_term(region))
+
+    def _on_volume(self, term: Term) -> Term:
+        region = regions.from_term(term)
+        usage = regions.usage_of(region)
+        reasoners = [self.named(name)._reasoner for name in arguments(self._on_theories())]
+        space = Space([], Space(reasoners, read_axes(self.options.get("domain"))).declared)
+        table = self.table
+        columns = {n: n if table is None else regions.column_for(n, table.columns) for n in usage}
+        place_of = {name: space.add(columns[name], use) for name, use in usage.items()}
+        axes = [f.axis(None if table is None else f.checked(table)) for f in space.features]
+        grid = Grid(axes, [condition := regions.condition_of(region, place_of)])
+        if not grid.bounded:
+            raise DataError("a volume needs a bounded domain. Give --data or --domain.")
+        try:
+            return float(grid.volume(grid.cubes(condition)))
+        except OverBudget:
+            raise LimitError("the region has too many boxes to measure.") from None
+
+    def _compare(self, first: Term, second: Term, options: Term) -> Comparison:
+        chosen: dict[str, Any] = {}
+        for option in arguments(options):
+            match option:
+                case Compound("subset" | "count" | "region" as name, (str(value),)):
+                    chosen[name] = value.replace("_", "-")
+                case _:
+                    raise OptionError(
+                        f"{write_term(option)} is no option. Use subset(S), count(C) or region(R)."
+                    )
+        pair = sorted((first, second), key=str)
+        study = self.study(*pair)
+        ordered = study.contenders if pair[0] == first else study.contenders[::-1]
+        return compare_in(study, *ordered, **chosen)
+
+    def _on_similarity(self, first: Term, second: Term, metric: Term, options: Term) -> Term:
+        check_choice("the metric", metric, FIGURES)
+        return yes(getattr(self._comparison(first, second, options), str(metric)))
+
+    def _scored(self, name: Term, wind: tuple[Any, ...], psi: float) -> Score:
+        study = self.study(name)
+        return Scorer(study, {"wind": wind, "psi": psi}).score(study.contenders[0])
+
+    def _on_quality(self, name: Term, measure: Term) -> Term:
+        wind, psi = (1, 1, 1), 1.0
+        match measure:
+            case "size":
+                return yes(self.named(name).size)
+            case Compound("wind" | "log_wind" as figure, (_, _, _) as weights):
+                return yes(getattr(self._score(name, weights, psi), figure))
+            case Compound("fire", (int() | float() as given,)):
+                return yes(self._score(name, wind, given).fire)
+            case str() if measure in _MEASURES:
+                return yes(getattr(self._score(name, wind, psi), measure))
+        raise OptionError(
+            f"{write_term(measure)} is no measure. Use accuracy, size, coverage, volume_coverage, "
+            "qs, fire(Psi), wind(A, B, G) or log_wind(A, B, G)."
+        )
+
+
+def _decides(knowledge_base: KnowledgeBase) -> bool:
+    try:
+        return knowledge_base.size > 0
+    except NoDecision:
+        return False
+
+
+def _term(cell: Cell) -> Term:
+    return MISSING if cell is None else cell
+
+
+def _region_term(region: Region | None) -> Term:
+    return "unknown" if region is None else regions.to_term(region)
+
+
+def _outcome_term(outcome: Outcome | Formula, features: tuple[str, ...]) -> Term:
+    if not isinstance(outcome, Formula):
+        return _term(outcome)
+    if outcome.expression is None:
+        return make("computed", Var("_"))
+    return make(
+        "computed", arithmetic.with_inputs(outcome.expression, lambda f: features[f].lower())
+    )

@@ -1,0 +1,26 @@
+"""What all result objects share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import Any
+
+
+def jsonable(value: object) -> Any:
+    """Plain dictionaries, lists and finite numbers. Private fields are left out."""
+    if is_dataclass(value) and not isinstance(value, type):
+        value = {f.name: getattr(value, f.name) for f in fields(value) if f.name[0] != "_"}
+    if isinstance(value, Mapping):
+        return {key: jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [jsonable(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+class Result:
+    def to_dict(self) -> dict[str, Any]:
+        """What the command prints with ``--json``."""
+        found: dict[str, Any] = jsonable(self)
+        return found

@@ -1,0 +1,208 @@
+"""How good a theory is, and which of several is best."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, Unpack
+
+import numpy as np
+
+from kbengine.api.contenders import Contender
+from kbengine.api.options import StudyOptions, check_options
+from kbengine.api.results import Result
+from kbengine.api.study import Source, Study
+from kbengine.data.frames import Data
+from kbengine.errors import OptionError, check_choice, listing, warn
+from kbengine.geometry.values import Mask
+from kbengine.metrics import quality
+from kbengine.metrics.folds import Spread, spreads
+from kbengine.metrics.losses import LOSSES, REGRESSION_LOSSES, Errors, Loss
+from kbengine.metrics.quality import SCORES, Factor, Weight, Wind
+
+
+class ScoreOptions(StudyOptions, total=False):
+    """What to score by."""
+
+    wind: Sequence[Weight]
+    factors: Mapping[str, Factor] | None
+    psi: float
+    loss: Loss | None
+    coverage: Literal["rows", "volume"]
+    predictions: str | None
+
+
+@dataclass(frozen=True)
+class Score(Result):
+    """One theory's quality. With no row answered, the loss and the three scores are None."""
+
+    name: str
+    accuracy: float | None
+    size: int
+    coverage: float
+    volume_coverage: float | None
+    fire: float | None
+    qs: float | None
+    wind: float | None
+    log_wind: float | None
+    """Ranks theories even where WInd underflows."""
+    wind_factors: Mapping[str, float] | None
+    loss: Loss
+    predictive_loss: float | None
+    fidelity: float | None
+    """Against the black box's predictions: accuracy or, for quantities, R²."""
+    exact: bool
+    standard_error: float | None
+    """Of ``volume_coverage``, if that was sampled."""
+    rows: int
+    target: str | None
+    missing_rows: int
+    unlabelled_rows: int | None
+    folds: Mapping[str, Spread] | None
+
+
+@dataclass(frozen=True)
+class Ranking(Result):
+    knowledge_bases: tuple[Score, ...]
+    """In the order given."""
+    best: Mapping[str, str | None]
+    """The winner's name under ``fire``, ``qs`` and ``wind``."""
+    order: Mapping[str, tuple[str, ...]]
+    """The names from best to worst, under each of the same."""
+
+
+def score(knowledge_base: Source, data: Data = None, **options: Unpack[ScoreOptions]) -> Score:
+    """Accuracy, size and coverage on the rows, and the WInd, FiRe and Qs that follow."""
+    return rank([knowledge_base], data, **options).knowledge_bases[0]
+
+
+def rank(
+    knowledge_bases: Sequence[Source], data: Data = None, **options: Unpack[ScoreOptions]
+) -> Ranking:
+    """``score`` for each knowledge base, and their order under each score."""
+    check_options(options, ScoreOptions)
+    if isinstance(knowledge_bases, str) or not knowledge_bases:
+        raise OptionError("ranking takes a list of at least one knowledge base.")
+    if options.get("task") is None and (loss := options.get("loss")) not in (None, "accuracy"):
+        options["task"] = "regression" if loss in REGRESSION_LOSSES else "classification"
+    study = Study(knowledge_bases, data, options)
+    scorer = Scorer(study, options)
+    return ranking([scorer.score(contender) for contender in study.contenders])
+
+
+def penalty(scored: Score, by: str) -> float | None:
+    """Lower is better."""
+    if by == "wind":
+        return None if scored.log_wind is None else -scored.log_wind
+    return scored.fire if by == "fire" else scored.qs
+
+
+def ranking(scores: Sequence[Score]) -> Ranking:
+    best, order = {}, {}
+    for by in SCORES:
+        penalties = [penalty(each, by) for each in scores]
+        places = quality.ranked(penalties, [each.size for each in scores])
+        winner = scores[places[0]]
+        best[by] = None if penalties[places[0]] is None else winner.name
+        order[by] = tuple(scores[place].name for place in places)
+        if by != "wind" and len(scores) > 1 and winner.predictive_loss == 0 and winner.coverage < 1:
+            warn(
+                f"{winner.name} wins on {by} by making no mistake, but it answers only "
+                f"{winner.coverage:.1%} of the rows. WInd takes that into account."
+            )
+    return Ranking(tuple(scores), best, order)
+
+
+class Scorer:
+    def __init__(self, study: Study, options: ScoreOptions) -> None:
+        self._study = study
+        self._wind = Wind.of(options.get("wind", (1, 1, 1)), options.get("factors"))
+        self._psi = options.get("psi", 1.0)
+        quality.check_psi(self._psi)
+        self._coverage = options.get("coverage", "rows")
+        check_choice("coverage", self._coverage, ("rows", "volume"))
+        table, predictions = study.sample.table, options.get("predictions")
+        self._predictions = None if predictions is None else table.find(predictions)
+        target = study.find_target(besides=self._predictions)
+        if not (standard := self._predictions or target):
+            raise OptionError(
+                f"scoring needs labels. Name their column with --target: {listing(table.columns)}."
+            )
+        self._standard = study.judged_against = standard
+        self._loss = options.get("loss") or ("r2" if study.is_regression else "accuracy")
+        check_choice("the loss", self._loss, LOSSES)
+        needs_quantities = self._loss in REGRESSION_LOSSES
+        if needs_quantities != study.is_regression and self._loss != "accuracy":
+            kind = "quantities" if needs_quantities else "classes"
+            raise OptionError(f"the loss {self._loss} needs outcomes that are {kind}.")
+        if self._loss == "accuracy" and study.is_regression and study.tolerance is None:
+            raise OptionError("accuracy on quantities needs --tolerance, or --task classification.")
+
+    def score(self, contender: Contender) -> Score:
+        study = self._study
+        volume_coverage, error = study.volumes.coverage(contender)
+        if volume_coverage is None and self._coverage == "volume":
+            raise OptionError("coverage by volume needs a bounded domain for every feature.")
+        figures: dict[str, Any] = self._figures(contender, study.everything(), volume_coverage)
+        by_fold = [self._figures(contender, fold, volume_coverage) for fold in study.folds()]
+        loss, size = figures["predictive_loss"], contender.decisions.size
+        logs = None
+        if loss is None:
+            warn(f"{contender.name} has no scores: {self._why_no_loss(figures['coverage'])}.")
+        else:
+            covered = volume_coverage if self._coverage == "volume" else figures["coverage"]
+            logs = self._wind.log_factors(loss, size, covered or 0.0)
+        return Score(
+            name=contender.name,
+            size=size,
+            volume_coverage=volume_coverage,
+            log_wind=None if logs is None else sum(logs.values()),
+            wind_factors=None if logs is None else {n: math.exp(log) for n, log in logs.items()},
+            loss=self._loss,
+            exact=error is None,
+            standard_error=error,
+            rows=len(study.sample.rows),
+            target=study.target,
+            missing_rows=study.sample.missing_rows,
+            unlabelled_rows=study.unlabelled_rows(self._standard),
+            folds=spreads(by_fold) if by_fold else None,
+            **figures,
+        )
+
+    def _why_no_loss(self, coverage: float) -> str:
+        if coverage and self._loss == "r2":
+            return "R² needs answered rows whose labels differ; try --loss mae"
+        return "it answers no labelled row"
+
+    def _errors(self, contender: Contender, column: str, among: Mask) -> Errors:
+        study = self._study
+        answers, truth = study.answers(contender)[among], study.truth(column)[among]
+        return Errors.of(answers, truth, study.tolerance or 0.0, not study.is_regression)
+
+    def _figures(
+        self, contender: Contender, among: Mask, volume_coverage: float | None
+    ) -> dict[str, float | None]:
+        study, size = self._study, contender.decisions.size
+        errors = self._errors(contender, self._standard, among)
+        loss = errors.loss(self._loss)
+        coverage = float(np.mean(~np.isnan(study.answers(contender)[among])))
+        accuracy = fidelity = None
+        if study.target and (not study.is_regression or study.tolerance is not None):
+            own = (
+                errors
+                if self._predictions is None
+                else self._errors(contender, study.target, among)
+            )
+            accuracy = own.accuracy
+        if self._predictions:
+            infidelity = errors.loss("r2" if study.is_regression else "accuracy")
+            fidelity = None if infidelity is None else 1 - infidelity
+        scores: dict[str, float | None] = dict.fromkeys(SCORES)
+        if loss is not None:
+            covered = (volume_coverage or 0.0) if self._coverage == "volume" else coverage
+            scores["fire"] = quality.fire(loss, size, self._psi)
+            scores["qs"] = quality.qs(loss, size, covered)
+            scores["wind"] = math.exp(sum(self._wind.log_factors(loss, size, covered).values()))
+        basics = {"accuracy": accuracy, "fidelity": fidelity, "coverage": coverage}
+        return {**basics, "predictive_loss": loss, **scores}

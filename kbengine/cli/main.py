@@ -1,0 +1,90 @@
+"""Picks the command, and turns errors and warnings into lines on standard error."""
+
+from __future__ import annotations
+
+import argparse
+import io
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from importlib import import_module
+
+from kbengine.errors import KBEngineError, KBEngineWarning
+
+COMMANDS = {
+    "demo": "compute the published comparison on the Wisconsin data",
+    "predict": "the outcome and the rule for each row, as CSV",
+    "explain": "which rule fires on one instance, and why",
+    "compare": "how alike knowledge bases are",
+    "score": "how good knowledge bases are, and which is best",
+    "query": "ask a Prolog goal about knowledge bases",
+}
+_BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object) -> None:
+        from importlib.metadata import version
+
+        print("kbengine", version("kbengine"))
+        parser.exit()
+
+
+def command_parser(name: str) -> argparse.ArgumentParser:
+    """Each command's module has ``add_arguments(parser)`` and ``run(arguments) -> exit status``."""
+    module = import_module(f"kbengine.cli.{name}")
+    parser = argparse.ArgumentParser(
+        f"kbengine {name}", description=module.__doc__, allow_abbrev=False
+    )
+    module.add_arguments(parser)
+    parser.set_defaults(run=module.run)
+    return parser
+
+
+def _parse(words: Sequence[str]) -> argparse.Namespace:
+    if words and words[0] in COMMANDS:
+        return command_parser(words[0]).parse_intermixed_args(words[1:])
+    parser = argparse.ArgumentParser(
+        "kbengine",
+        description="Explain, compare and score Prolog knowledge bases.",
+        epilog="Exit status: 0 success, 1 a finding, 2 bad input or a limit.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for name, summary in COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser.parse_args(words or ["--help"])
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    said: set[str] = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in said:
+            said.add(str(message))
+            print(f"warning: {message}", file=sys.stderr)
+
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", KBEngineWarning)
+            warnings.showwarning = show
+            arguments = _parse(sys.argv[1:] if words is None else words)
+            status: int = arguments.run(arguments)
+            sys.stdout.flush()
+            return status
+    except KBEngineError as error:
+        print(error if error.location else f"error: {error}", file=sys.stderr)
+        return _BAD_INPUT
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except OSError as error:
+        # Python flushes standard output again as it exits, which would fail in the same way.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return _PIPE_CLOSED
+        print(f"error: {error}", file=sys.stderr)
+        return _BAD_INPUT

@@ -1,0 +1,131 @@
+"""Every option that more than one command takes, defined once. Each has a keyword in Python."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import kbengine
+from kbengine.errors import OptionError
+
+if TYPE_CHECKING:
+    from kbengine.data.table import Table
+
+
+def names(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",")]
+
+
+def pair(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals or not name:
+        raise argparse.ArgumentTypeError(f"expected NAME=VALUE, not {text!r}")
+    return name.strip(), value.strip()
+
+
+def pairs(text: str) -> dict[str, str]:
+    return dict(map(pair, text.split(",")))
+
+
+def minimum(text: str) -> tuple[str, float]:
+    figure, least = pair(text)
+    return figure.replace("-", "_"), float(least)
+
+
+def number_or_text(text: str) -> int | float | str:
+    from kbengine.geometry.values import by_value, plain
+
+    return text if isinstance(value := by_value(text), str) else plain(value)
+
+
+def _option(help: str, metavar: str | None = None, **more: Any) -> dict[str, Any]:
+    return {"help": help, **({"metavar": metavar} if metavar else {}), **more}
+
+
+_OPTIONS = {
+    "predicate": _option("the decision predicate, where there is a doubt", "NAME/ARITY"),
+    "features": _option("name the features, in the order of the arguments", "A,B,...", type=names),
+    "otherwise": _option("add a default rule", "OUTCOME", type=number_or_text),
+    "time_limit": _option("for each Prolog call (default 10)", "SECONDS", type=float),
+    "memory_limit": _option("for Prolog (default 1024)", "MB", type=int),
+    "trust": _option("lift the sandbox, for your own files", action="store_true"),
+    "data": _option("the table of rows", "FILE"),
+    "columns": _option("name the columns of a table with no header", "A,B,...", type=names),
+    "domain": _option("feature/2 facts that declare what features can hold", "FILE"),
+    "engine": _option("what finds the rule that fires", choices=("auto", "numpy", "prolog")),
+    "missing": _option("keep or drop rows that lack a tested feature", choices=("keep", "drop")),
+    "target": _option("the column of labels", "COLUMN"),
+    "labels": _option("rename labels to match the outcomes", "OLD=NEW,...", type=pairs),
+    "task": _option("what numeric outcomes are", choices=("classification", "regression")),
+    "tolerance": _option("numeric outcomes this close are equal", "X", type=float),
+    "folds": _option("also give each figure's mean and deviation over K folds", "K", type=int),
+    "repeats": _option("how many times to deal the folds (default 1)", "N", type=int),
+    "seed": _option("for folds and sampling (default 0)", "N", type=int),
+    "region": _option(
+        "which region explains (default sound)", choices=("stated", "sound", "exclusive")
+    ),
+    "subset": _option(
+        "the rows to average over",
+        choices=("congruence", "backward-compatible", "backward-compatible-congruence", "all"),
+    ),
+    "count": _option("the rows that count as in a region", choices=("subset", "all")),
+    "wind": _option(
+        "WInd's weights for accuracy, size and coverage: numbers, or none, slight, medium, high, "
+        "very-high (default 1,1,1)",
+        "A,B,G",
+        type=names,
+    ),
+    "psi": _option("FiRe's tolerance for size (default 1)", "P", type=float),
+    "loss": _option("the predictive loss", choices=("accuracy", "f1", "r2", "mae", "mse")),
+    "coverage": _option("what the scores take as coverage", choices=("rows", "volume")),
+    "predictions": _option("a black box's predictions, to measure fidelity to", "COLUMN"),
+    "json": _option("print JSON", action="store_true"),
+}
+
+READING = ("predicate", "features", "otherwise")
+LIMITS = ("time_limit", "memory_limit", "trust")
+RULES = (*READING, *LIMITS)
+TABLE = ("data", "columns")
+ROWS = ("domain", "engine", "missing")
+LABELS = ("target", "labels", "task", "tolerance")
+FOLDS = ("folds", "repeats", "seed")
+SIMILARITY = ("subset", "count", "region")
+QUALITY = ("wind", "psi", "loss", "coverage", "predictions")
+
+_HEADINGS = {
+    "rules": RULES,
+    "data": (*TABLE, *ROWS, *LABELS),
+    "figures": (*SIMILARITY, *QUALITY, *FOLDS),
+}
+
+
+def add(parser: argparse.ArgumentParser, *chosen: str) -> None:
+    groups = {heading: parser.add_argument_group(heading) for heading in _HEADINGS}
+    for name in chosen:
+        group = next((groups[h] for h, members in _HEADINGS.items() if name in members), parser)
+        group.add_argument("--" + name.replace("_", "-"), **_OPTIONS[name])
+
+
+def given(arguments: argparse.Namespace, *chosen: str) -> Any:
+    """Those of the options that the user gave, as keywords. Python holds the defaults."""
+    values = {name: getattr(arguments, name, None) for name in chosen}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def table(arguments: argparse.Namespace) -> Table | None:
+    from kbengine.data.reading import read_table
+
+    reading = given(arguments, *TABLE[1:])
+    if arguments.data is None and reading:
+        raise OptionError(f"--{next(iter(reading))} needs --data.")
+    return None if arguments.data is None else read_table(arguments.data, **reading)
+
+
+def knowledge_bases(
+    arguments: argparse.Namespace, paths: Sequence[str], data: Table | None
+) -> list[kbengine.KnowledgeBase]:
+    from kbengine.api.knowledge_base import distinct_names
+
+    named = zip(paths, distinct_names(paths), strict=True)
+    return [kbengine.load(path, name=name, **given(arguments, *RULES)) for path, name in named]

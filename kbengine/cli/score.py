@@ -1,0 +1,58 @@
+"""Scores knowledge bases by WInd (higher is better), FiRe and Qs (lower is better)."""
+
+from __future__ import annotations
+
+import argparse
+
+import kbengine
+from kbengine.cli import options, output
+
+_KEYWORDS = (*options.ROWS, *options.LABELS, *options.QUALITY, *options.FOLDS)
+TITLES = {"fire": "FiRe", "qs": "Qs", "wind": "WInd"}
+_LOSS_TITLES = {"f1": "1 - F1", "r2": "1 - R²", "mae": "MAE", "mse": "MSE"}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("knowledge_bases", metavar="KB", nargs="+")
+    options.add(parser, *options.TABLE, *_KEYWORDS, *options.RULES, "json")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    table = options.table(arguments)
+    theories = options.knowledge_bases(arguments, arguments.knowledge_bases, table)
+    ranking = kbengine.rank(theories, table, **options.given(arguments, *_KEYWORDS))
+    if arguments.json:
+        output.print_json(ranking.to_dict())
+    else:
+        _print(ranking, arguments.missing == "drop")
+    return 0
+
+
+def _print(ranking: kbengine.Ranking, dropped: bool) -> None:
+    scores = ranking.knowledge_bases
+    first = scores[0]
+    titles = {**TITLES, "predictive_loss": _LOSS_TITLES.get(first.loss, "")}
+    shown = [f for f in ("accuracy", "fidelity") if any(getattr(s, f) is not None for s in scores)]
+    shown += ["predictive_loss"] if first.loss in _LOSS_TITLES else []
+
+    def headings(figures: list[str]) -> list[str]:
+        return ["name", *(titles.get(figure, figure.replace("_", "\n")) for figure in figures)]
+
+    columns = [*shown, "size", "coverage", "volume_coverage", *TITLES]
+    rows = [[s.name, *(getattr(s, column) for column in columns), _factors(s)] for s in scores]
+    output.print_table([*headings(columns), "WInd's factors:\naccuracy × size × coverage"], rows)
+    print("\n" + output.about_rows(first.rows, first.missing_rows, first.unlabelled_rows, dropped))
+    if errors := [scored.standard_error or 0.0 for scored in scores if not scored.exact]:
+        print(f"Volume coverage was sampled; the standard error is at most {max(errors):.2g}.")
+    if len(scores) > 1:
+        for name, title in TITLES.items():
+            print(f"From best to worst by {title}: {', '.join(ranking.order[name])}.")
+    if first.folds:
+        print("\nMean and deviation over the folds\n")
+        columns = [*shown, "coverage", *TITLES]
+        rows = [[scored.name, *output.spreads(scored.folds, columns)] for scored in scores]
+        output.print_table(headings(columns), rows)
+
+
+def _factors(scored: kbengine.Score) -> str:
+    return " × ".join(map(output.figure, (scored.wind_factors or {}).values())) or "-"

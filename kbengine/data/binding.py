@@ -1,0 +1,47 @@
+"""Binds the features that a theory tests to named columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from kbengine.errors import DataError, listing, suggestion
+from kbengine.theory.names import Feature
+from kbengine.theory.theory import Theory
+
+
+def bind(
+    theory: Theory, tested: Iterable[int], columns: Sequence[str], source: str
+) -> dict[int, str]:
+    """The column of each tested feature. ``source`` is what messages call the table."""
+    bound: dict[int, str] = {}
+    owners: dict[str, Feature] = {}
+    for number in tested:
+        feature = theory.features[number]
+        location = theory.written.at(feature.line)
+        if feature.position is None:
+            found = feature.candidates(columns)
+        else:
+            found = list(columns[feature.position : feature.position + 1])
+        if len(found) != 1:
+            raise DataError(_unbound(feature, found, columns, source), location)
+        if (owner := owners.setdefault(found[0], feature)) is not feature:
+            raise DataError(
+                f"{owner.name} and {feature.name} both match {found[0]} in {source}. "
+                "Name the features in order with --features.",
+                location,
+            )
+        bound[number] = found[0]
+    return bound
+
+
+def _unbound(feature: Feature, found: Sequence[str], columns: Sequence[str], source: str) -> str:
+    fix = "Rename it, or name the features in order with --features."
+    if found:
+        return f"{feature.name} matches both {' and '.join(found)} in {source}. {fix}"
+    hint = suggestion(feature.name, columns) or f" It has {listing(columns) or 'nothing'}."
+    if not feature.spellings:
+        return f"{feature.name} has no name in any clause, to find it by in {source}.{hint} {fix}"
+    if feature.is_lookup:
+        predicate = f"{feature.name}/{1 if feature.is_flag else 2}"
+        return f"{predicate} is not defined, and {source} has no {feature.name}.{hint}"
+    return f"the rules test {feature.name}, but {source} has no {feature.name}.{hint} {fix}"

@@ -1,0 +1,86 @@
+"""Accepts the tables that Python programs hold."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from kbengine.data import cells
+from kbengine.data.reading import read_table
+from kbengine.data.table import Table
+from kbengine.errors import DataError, OptionError
+from kbengine.geometry.values import Column
+
+Data: TypeAlias = Any
+"""A path, a pandas or Polars frame, a NumPy array, a mapping of columns or a list of rows."""
+
+_SOURCE = "data"
+
+
+def as_table(data: Data, columns: Sequence[str] | None = None) -> Table:
+    """``columns`` names the columns of an array, or of a file with no header."""
+    if isinstance(data, Table):
+        return data
+    if isinstance(data, str | os.PathLike):
+        return read_table(data, columns=columns)
+    if isinstance(data, Mapping):
+        return _from_mapping(data)
+    if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
+        keys = dict.fromkeys(key for row in data for key in row)
+        return _from_mapping({key: [row.get(key) for row in data] for key in keys})
+    if isinstance(data, np.ndarray) and data.dtype.names:
+        return _from_mapping({name: data[name] for name in data.dtype.names})
+    if isinstance(data, np.ndarray | list | tuple):
+        return _from_array(
+            data if isinstance(data, np.ndarray) else np.array(data, object), columns
+        )
+    return _from_frame(data)
+
+
+def _from_mapping(data: Mapping[Any, Any]) -> Table:
+    values = list(data.values())
+    if any(isinstance(column, str) or not hasattr(column, "__len__") for column in values):
+        raise DataError("a mapping must hold whole columns. For one row, pass a list: [row].")
+    if len(lengths := {len(column) for column in values}) > 1:
+        raise DataError(f"the columns differ in length: {sorted(lengths)}.")
+
+    def load(position: int) -> Column:
+        column = values[position]
+        is_array = hasattr(column, "__array__")
+        return cells.from_array(np.asarray(column)) if is_array else cells.from_values(column)
+
+    return Table(_SOURCE, [str(name) for name in data], max(lengths, default=0), load)
+
+
+def _from_array(array: np.ndarray[Any, Any], columns: Sequence[str] | None) -> Table:
+    if array.ndim != 2:
+        raise DataError(f"an array of rows must have two dimensions, not {array.ndim}.")
+    if columns is None or len(columns) != array.shape[1]:
+        raise OptionError(f"name the array's {array.shape[1]} columns with columns=[...].")
+    return Table(_SOURCE, columns, len(array), lambda place: cells.from_array(array[:, place]))
+
+
+def _from_frame(data: Data) -> Table:
+    import narwhals as nw
+
+    try:
+        frame = nw.from_native(data, pass_through=True)
+    except nw.exceptions.DuplicateError:
+        raise DataError("two columns of the frame have one name. Rename one.") from None
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, nw.DataFrame):
+        raise DataError(f"expected a path, a data frame or an array, not {type(data).__name__}.")
+
+    def load(position: int) -> Column:
+        series = frame.get_column(frame.columns[position])
+        if frame.implementation.is_polars():
+            return cells.from_series(series.to_native())
+        if series.dtype.is_float() or not series.null_count():
+            return cells.from_array(series.to_numpy())
+        return cells.from_values(series.to_list())
+
+    return Table(_SOURCE, [str(name) for name in frame.columns], len(frame), load)

@@ -1,0 +1,190 @@
+"""A feature's domain, and its division into the cells that a set of tests can tell apart."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from enum import Enum
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+
+from kbengine.geometry.side import (
+    BOTTOM,
+    MISSING,
+    NOTHING,
+    PRESENT,
+    TOP,
+    Cut,
+    Side,
+    first_after,
+    last_before,
+)
+from kbengine.geometry.values import Column, Value
+from kbengine.geometry.volume import Volume
+
+
+class Kind(Enum):
+    REAL = "real"
+    INTEGER = "integer"
+    CATEGORY = "one_of"
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The values that a feature can take. An integer axis takes the whole ones among them."""
+
+    name: str
+    kind: Kind
+    values: Side
+
+    @property
+    def bounded(self) -> bool:
+        """Whether it has a size, so that volumes have a meaning."""
+        endless = self.values.other_texts or not {BOTTOM, TOP}.isdisjoint(self.values.cuts)
+        return bool(self.values) and not endless
+
+
+class Ruler:
+    """An axis cut into cells, none of them empty. A set of cells is a bit mask.
+
+    Number cells come first, in ascending order; then one for each named text, one for all other
+    texts and one for the missing value, where the axis has them.
+    """
+
+    def __init__(self, axis: Axis, sides: Iterable[Side], missing: bool) -> None:
+        self.axis = axis
+        cuts, texts = set(axis.values.cuts), set(axis.values.texts)
+        for side in sides:
+            cuts.update(side.cuts)
+            texts.update(side.texts)
+        self._spans = [span for span in pairwise(sorted(cuts)) if self._is_inhabited(*span)]
+        self._starts = [start for start, _ in self._spans]
+        self.cells = [Side(span) for span in self._spans]
+        self.cells += [Side.of([text]) for text in sorted(texts) if text in axis.values]
+        if axis.values.other_texts:
+            self.cells.append(Side(texts=frozenset(texts), other_texts=True))
+        self.present = (1 << len(self.cells)) - 1
+        if missing:
+            self.cells.append(MISSING)
+        self.full = (1 << len(self.cells)) - 1
+        self._counted = axis.kind is not Kind.REAL or axis.values.points() is not None
+        self._shares: dict[int, Volume] = {}
+
+    def _is_inhabited(self, start: Cut, end: Cut) -> bool:
+        low, high = self._limits(start, end)
+        return low <= high and first_after(start) in self.axis.values
+
+    def _limits(self, start: Cut, end: Cut) -> tuple[float, float]:
+        """The smallest and largest value of the axis's kind between two cuts."""
+        low, high = first_after(start), last_before(end)
+        if self.axis.kind is Kind.INTEGER and low <= high:
+            return float(math.ceil(low)), float(math.floor(high))
+        return low, high
+
+    def mask(self, side: Side) -> int:
+        """The cells in a side, which must be made of whole cells."""
+        bits = 0
+        for start, end in side.intervals():
+            bits |= (1 << bisect_left(self._starts, end)) - (1 << bisect_left(self._starts, start))
+        for position in range(len(self._spans), len(self.cells)):
+            cell = self.cells[position]
+            if cell.missing:
+                bits |= side.missing << position
+            elif cell.other_texts:
+                bits |= side.other_texts << position
+            else:
+                bits |= (next(iter(cell.texts)) in side) << position
+        return bits
+
+    def side(self, mask: int) -> Side:
+        """A plain side with just these cells. It runs on where the axis has no values."""
+        present = mask & self.present
+        if present and present == self.present:
+            side = PRESENT
+        elif self.axis.kind is Kind.CATEGORY:
+            side = NOTHING
+            for position in _positions(present):
+                side |= self.cells[position]
+        else:
+            cuts = [cut for run in self._runs(mask) for cut in self._open_ended(*run)]
+            side = Side(tuple(cuts))
+        return side | MISSING if mask > self.present else side
+
+    def _open_ended(self, first: int, last: int) -> tuple[Cut, Cut]:
+        start = self._spans[first][0] if first else BOTTOM
+        return start, self._spans[last][1] if last + 1 < len(self._spans) else TOP
+
+    def _runs(self, mask: int) -> Iterator[tuple[int, int]]:
+        """The first and last cell of each stretch of number cells."""
+        mask &= (1 << len(self._spans)) - 1
+        edges = _positions(mask ^ (mask << 1))
+        return ((first, next(edges) - 1) for first in edges)
+
+    def share(self, mask: int) -> Volume:
+        """The cells' share of a bounded axis."""
+        if mask not in self._shares:
+            size = self._size(mask)
+            if size or self._counted:
+                self._shares[mask] = Volume.share(size, self._size(self.present))
+            else:
+                self._shares[mask] = Volume.share((mask & self.present).bit_count(), 1, flatness=1)
+        return self._shares[mask]
+
+    def _size(self, mask: int) -> float:
+        """A count of values or, on a real axis, a length (halved, so that it cannot overflow)."""
+        stretches = ((self._spans[i][0], self._spans[j][1]) for i, j in self._runs(mask))
+        if self.axis.kind is Kind.INTEGER:
+            return sum(high - low + 1 for low, high in (self._limits(*s) for s in stretches))
+        if self._counted:
+            return (mask & self.present).bit_count()
+        return math.fsum(end[0] / 2 - start[0] / 2 for start, end in stretches)
+
+    def sample(self, mask: int, count: int, random: np.random.Generator) -> Column:
+        """Values drawn uniformly from the cells of a bounded axis."""
+        cells = list(_positions(mask & self.present))
+        sizes = np.array([self._size(1 << cell) for cell in cells], dtype=float)
+        drawn = random.choice(len(cells), count, p=sizes / sizes.sum() if sizes.any() else None)
+        if self.axis.kind is Kind.CATEGORY:
+            return Column.from_codes(drawn, [self.example(1 << cell) for cell in cells])
+        low, high = np.array([self._limits(*self._spans[cell]) for cell in cells])[drawn].T
+        along = random.random(count)
+        if self.axis.kind is Kind.INTEGER:
+            return Column(np.minimum(low + np.floor(along * (high - low + 1)), high))
+        return Column(np.clip(low * (1 - along) + high * along, low, high))
+
+    def example(self, mask: int) -> Value | None:
+        """A value in the cells: a round one, and the missing value only if there is no other."""
+        if self.axis.kind is not Kind.CATEGORY:
+            for first, last in self._runs(mask):
+                return _round_number(*self._limits(self._spans[first][0], self._spans[last][1]))
+        cells = [self.cells[position] for position in _positions(mask)]
+        cell = next((cell for cell in cells if cell.points()), cells[-1])
+        if cell.missing and len(cells) > 1:
+            cell = cells[-2]
+        if cell.other_texts:
+            return next(t for n in range(len(cell.texts) + 1) if (t := "other" + "_" * n) in cell)
+        if cell.cuts:
+            return _round_number(*self._limits(*cell.cuts))
+        return next(iter(cell.texts), None)
+
+
+def _positions(mask: int) -> Iterator[int]:
+    while mask:
+        lowest = mask & -mask
+        yield lowest.bit_length() - 1
+        mask ^= lowest
+
+
+def _round_number(low: float, high: float) -> float:
+    """A number with few digits from low to high, near the middle or near the one finite end."""
+    endless_low, endless_high = low == first_after(BOTTOM), high == last_before(TOP)
+    if endless_low or endless_high:
+        middle = 0.0 if endless_low and endless_high else high - 0.5 if endless_low else low + 0.5
+    else:
+        middle = float((Fraction(low) + Fraction(high)) / 2)
+    rounded = (round(middle, digits) + 0.0 for digits in range(18))
+    return next((number for number in rounded if low <= number <= high), middle)

@@ -1,0 +1,186 @@
+"""Exact set algebra on boxes.
+
+The tests of the conditions at hand cut each axis into cells. A box is then a *cube*: one integer
+with a bit for each cell of each axis, so that intersection is ``&``. After each axis's bits
+comes a spare one, which lets a single addition tell which axes have any cell set.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from kbengine import recursion
+from kbengine.geometry.axis import Axis, Ruler
+from kbengine.geometry.condition import Both, Box, Condition, Either, box, nodes
+from kbengine.geometry.side import Side
+from kbengine.geometry.values import Rows, Value
+from kbengine.geometry.volume import ONE, Volume, total
+
+Cube: TypeAlias = int
+Split: TypeAlias = tuple[list[Cube], list[Cube]]
+
+SPLITTING_BUDGET = 1_000_000
+"""How many cubes one job may test against a box, before it settles for estimates."""
+
+
+class OverBudget(Exception):
+    """Exact splitting would take more steps than the grid was given."""
+
+
+class Grid:
+    """The space of some axes, cut finely enough to hold some conditions exactly."""
+
+    def __init__(
+        self,
+        axes: Sequence[Axis],
+        conditions: Iterable[Condition],
+        *,
+        missing: bool = False,
+        budget: int = SPLITTING_BUDGET,
+    ) -> None:
+        sides: list[set[Side]] = [set() for _ in axes]
+        for node in nodes(conditions):
+            if isinstance(node, Box):
+                for feature, side in node.sides.items():
+                    sides[feature].add(side)
+        self.rulers = [Ruler(*pair, missing) for pair in zip(axes, sides, strict=True)]
+        self._budget = self._steps_left = budget
+        self.fields: list[int] = []
+        """For each axis, its bits."""
+        self._offsets: list[int] = []
+        self._axis_before: dict[int, int] = {}
+        self._spares = offset = 0
+        for feature, ruler in enumerate(self.rulers):
+            self._offsets.append(offset)
+            self.fields.append(ruler.full << offset)
+            offset += len(ruler.cells) + 1
+            self._spares |= 1 << (offset - 1)
+            self._axis_before[offset] = feature
+        self.whole: Cube = sum(self.fields)
+        self._hulls: dict[Condition, Cube] = {}
+
+    @property
+    def bounded(self) -> bool:
+        return all(ruler.axis.bounded for ruler in self.rulers)
+
+    def spend(self, steps: int) -> None:
+        self._steps_left -= steps
+        if self._steps_left < 0:
+            raise OverBudget
+
+    def refill(self) -> None:
+        """Starts a new job, with the whole budget."""
+        self._steps_left = self._budget
+
+    def hull(self, condition: Condition) -> Cube:
+        """The cube of the condition's bounding box. It may be empty."""
+        if condition not in self._hulls:
+            cube = self.whole
+            for feature, side in condition.sides.items():
+                ruler = self.rulers[feature]
+                cube ^= (ruler.full ^ ruler.mask(side)) << self._offsets[feature]
+            self._hulls[condition] = cube
+        return self._hulls[condition]
+
+    def is_empty(self, cube: Cube) -> bool:
+        return (cube + self.whole) & self._spares != self._spares
+
+    def axes_of(self, bits: int) -> list[int]:
+        """The axes on which any of the bits lies, in order."""
+        found = []
+        carries = (bits + self.whole) & self._spares
+        while carries:
+            lowest = carries & -carries
+            found.append(self._axis_before[lowest.bit_length()])
+            carries ^= lowest
+        return found
+
+    def clip(self, cubes: Sequence[Cube], window: Cube) -> list[Cube]:
+        """The parts of the cubes that lie in the window."""
+        self.spend(len(cubes))
+        whole, spares = self.whole, self._spares
+        return [part for cube in cubes if ((part := cube & window) + whole) & spares == spares]
+
+    def cut(self, cubes: Sequence[Cube], window: Cube) -> Split:
+        """The parts of the cubes in the window, and disjoint cubes for the parts outside it."""
+        whole, spares = self.whole, self._spares
+        inside, outside = [], []
+        for cube in cubes:
+            common = cube & window
+            if (common + whole) & spares != spares:
+                outside.append(cube)
+                continue
+            inside.append(common)
+            beyond = cube ^ common
+            for feature in self.axes_of(beyond):
+                field = self.fields[feature]
+                outside.append(cube ^ (common & field))
+                cube ^= beyond & field
+        self.spend(len(inside) + len(outside))
+        return inside, outside
+
+    def split(self, cubes: Sequence[Cube], condition: Condition) -> Split:
+        """The parts of the cubes where the condition holds, and those where it does not."""
+        if isinstance(condition, Box):
+            return self.cut(cubes, self.hull(condition))
+        return recursion.run(self._split(cubes, condition))
+
+    def _split(self, cubes: Sequence[Cube], condition: Condition) -> recursion.Recursive[Split]:
+        if isinstance(condition, Box):
+            return self.cut(cubes, self.hull(condition))
+        if not self.clip(cubes, self.hull(condition)):
+            return [], list(cubes)
+        inside, outside = yield self._split(cubes, condition.parts[0])
+        if isinstance(condition, Both):
+            inside, failed = yield self._split(inside, condition.second)
+            return inside, outside + failed
+        if isinstance(condition, Either):
+            passed, outside = yield self._split(outside, condition.second)
+            return inside + passed, outside
+        return outside, inside
+
+    def cubes(self, condition: Condition) -> list[Cube]:
+        """Disjoint cubes that cover exactly the condition."""
+        bound = self.clip([self.hull(condition)], self.whole)
+        return bound if isinstance(condition, Box) else self.split(bound, condition)[0]
+
+    def join(self, cubes: Iterable[Cube]) -> list[Cube]:
+        """The same set, with any two cubes that differ on just one axis made into one."""
+        joined = list(cubes)
+        while True:
+            before = len(joined)
+            for field in self.fields:
+                groups: dict[int, Cube] = {}
+                for cube in joined:
+                    rest = cube | field
+                    groups[rest] = groups.get(rest, 0) | cube
+                joined = list(groups.values())
+            if len(joined) == before:
+                return joined
+
+    def mask(self, cube: Cube, feature: int) -> int:
+        return (cube & self.fields[feature]) >> self._offsets[feature]
+
+    def volume(self, cubes: Iterable[Cube]) -> Volume:
+        """The volume of disjoint cubes, on a bounded grid."""
+        return total(map(self._cube_volume, cubes))
+
+    def _cube_volume(self, cube: Cube) -> Volume:
+        volume = ONE
+        for feature in self.axes_of(cube ^ self.whole):
+            volume = volume.times(self.rulers[feature].share(self.mask(cube, feature)))
+        return volume
+
+    def box(self, cube: Cube) -> Condition:
+        narrowed = self.axes_of(cube ^ self.whole)
+        return box({f: self.rulers[f].side(self.mask(cube, f)) for f in narrowed})
+
+    def example(self, cube: Cube) -> list[Value | None]:
+        return [ruler.example(self.mask(cube, f)) for f, ruler in enumerate(self.rulers)]
+
+    def sample(self, cube: Cube, count: int, random: np.random.Generator) -> Rows:
+        drawn = (r.sample(self.mask(cube, f), count, random) for f, r in enumerate(self.rulers))
+        return Rows(tuple(drawn), count)

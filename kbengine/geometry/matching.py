@@ -1,0 +1,60 @@
+"""Which rows meet which conditions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from kbengine.geometry.condition import Both, Box, Condition, Either, nodes, walk
+from kbengine.geometry.values import Integers, Mask, Rows
+
+_MASK_BYTES = 64 << 20
+
+
+def masks(conditions: Sequence[Condition], rows: Rows) -> Iterator[Mask]:
+    """For each condition, which rows meet it. A shared part is evaluated once."""
+    known: dict[Condition, Mask] = {}
+    seen: set[Condition] = set()
+    for condition in conditions:
+        for node in walk(condition, seen):
+            parts = [known[part] for part in node.parts]
+            if isinstance(node, Box):
+                known[node] = np.ones(len(rows), dtype=bool)
+                for feature, side in node.sides.items():
+                    known[node] &= side.holds(rows.columns[feature])
+            elif isinstance(node, Both):
+                known[node] = parts[0] & parts[1]
+            elif isinstance(node, Either):
+                known[node] = parts[0] | parts[1]
+            else:
+                known[node] = ~parts[0]
+        yield known[condition]
+
+
+class Matcher:
+    """An ordered list of conditions, ready to be tried on tables."""
+
+    def __init__(self, conditions: Sequence[Condition]) -> None:
+        self._conditions = conditions
+        self._block = max(1024, _MASK_BYTES // (1 + sum(1 for _ in nodes(conditions))))
+
+    def first(self, rows: Rows) -> Integers:
+        """For each row, the position of the first condition that it meets, or -1."""
+        found = np.full(len(rows), -1, dtype=np.intp)
+        for start in range(0, len(rows), self._block):
+            block = slice(start, start + self._block)
+            waiting = np.ones(len(found[block]), dtype=bool)
+            for position, mask in enumerate(masks(self._conditions, rows[block])):
+                found[block][mask & waiting] = position
+                waiting &= ~mask
+                if not waiting.any():
+                    break
+        return found
+
+    def every(self, rows: Rows) -> Iterator[tuple[int, Integers]]:
+        """Positions of conditions, each with rows that meet it. A position may come again."""
+        for start in range(0, len(rows), self._block):
+            block = rows[start : start + self._block]
+            for position, mask in enumerate(masks(self._conditions, block)):
+                yield position, start + np.flatnonzero(mask)

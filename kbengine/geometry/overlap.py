@@ -1,0 +1,42 @@
+"""Finds, among many cubes, those that meet a given one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from kbengine.geometry.grid import Cube, Grid
+
+_FEW = 64
+
+
+class Overlaps:
+    """Sifts by each cube's first and last cell on each axis, then tests what is left exactly."""
+
+    def __init__(self, grid: Grid, cubes: Sequence[Cube]) -> None:
+        self._grid, self._cubes = grid, cubes
+        shape = len(grid.rulers), len(cubes) if len(cubes) > _FEW else 0
+        self._first = np.zeros(shape, dtype=np.int32)
+        self._last = np.full(shape, np.iinfo(np.int32).max, dtype=np.int32)
+        for position, cube in enumerate(cubes[: shape[1]]):
+            for feature, first, last in self._extents(cube):
+                self._first[feature, position], self._last[feature, position] = first, last
+
+    def _extents(self, cube: Cube) -> list[tuple[int, int, int]]:
+        grid = self._grid
+        masks = ((feature, grid.mask(cube, feature)) for feature in grid.axes_of(cube ^ grid.whole))
+        return [(f, (mask & -mask).bit_length(), mask.bit_length()) for f, mask in masks]
+
+    def meeting(self, cube: Cube, before: int | None = None) -> list[int]:
+        """The positions, in order, of the cubes that share a cell with this one."""
+        count = len(self._cubes) if before is None else before
+        near: Sequence[int] = range(count)
+        if count > _FEW:
+            sieve = np.ones(count, dtype=bool)
+            for feature, first, last in self._extents(cube):
+                sieve &= self._first[feature, :count] <= last
+                sieve &= self._last[feature, :count] >= first
+            near = np.flatnonzero(sieve).tolist()
+        cubes, is_empty = self._cubes, self._grid.is_empty
+        return [position for position in near if not is_empty(cubes[position] & cube)]

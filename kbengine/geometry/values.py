@@ -1,0 +1,136 @@
+"""The values that a feature can take, one at a time and by the column."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Value: TypeAlias = float | str
+Cell: TypeAlias = int | float | str | None
+"""A value as Prolog and users see it: whole numbers are ``int``, and None is missing."""
+
+Floats: TypeAlias = NDArray[np.float64]
+Integers: TypeAlias = NDArray[np.intp]
+Mask: TypeAlias = NDArray[np.bool_]
+
+DECIMAL = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
+LARGEST_EXACT_INTEGER = 2**53
+
+
+def by_value(written: str | float) -> Value:
+    """The one form of all spellings of a value: 1, 1.0 and '1' are 1.0, and 'TRUE' is 'true'.
+
+    An integer that no float holds exactly stays text, so that two long codes never merge.
+    """
+    if isinstance(written, float):
+        return written
+    text = str(written)
+    if not DECIMAL.fullmatch(text):
+        return text.lower() if text.lower() in ("true", "false") else text
+    number = float(text)
+    if not math.isfinite(number) or (text.lstrip("+-").isdigit() and int(text) != number):
+        return text
+    return number
+
+
+def plain(value: Value) -> int | float | str:
+    """A whole number as an ``int``, anything else as it is."""
+    if isinstance(value, float) and value.is_integer() and abs(value) <= LARGEST_EXACT_INTEGER:
+        return int(value)
+    return value
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    """One feature's values. Each cell is a number, a text or missing."""
+
+    numbers: Floats
+    """NaN where the cell is not a number."""
+    codes: Integers | None = None
+    """Positions in ``texts``, -1 where the cell is not a text; None when no cell is."""
+    texts: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, cells: Iterable[Cell]) -> Column:
+        distinct: dict[Cell, int] = {}
+        codes = [distinct.setdefault(cell, len(distinct)) for cell in cells]
+        return cls.from_codes(np.array(codes, dtype=np.intp), list(distinct))
+
+    @classmethod
+    def from_codes(cls, codes: Integers, distinct: Sequence[Cell]) -> Column:
+        """The column whose cells are ``distinct[code]``."""
+        values = [math.nan if cell is None else by_value(cell) for cell in distinct]
+        texts = dict.fromkeys(value for value in values if isinstance(value, str))
+        numbers = np.array([math.nan if isinstance(v, str) else v for v in values], dtype=float)
+        if not texts:
+            return cls(numbers[codes])
+        position: dict[Value, int] = {text: index for index, text in enumerate(texts)}
+        recoded = np.array([position.get(value, -1) for value in values], dtype=np.intp)
+        return cls(numbers[codes], recoded[codes], tuple(texts))
+
+    @classmethod
+    def absent(cls, length: int) -> Column:
+        return cls(np.broadcast_to(np.nan, length))
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def __getitem__(self, rows: Integers | Mask | slice) -> Column:
+        codes = None if self.codes is None else self.codes[rows]
+        return Column(self.numbers[rows], codes, self.texts)
+
+    def is_text(self) -> Mask:
+        return np.zeros(len(self), dtype=bool) if self.codes is None else self.codes >= 0
+
+    def is_missing(self) -> Mask:
+        missing = np.isnan(self.numbers)
+        return missing if self.codes is None else missing & (self.codes < 0)
+
+    def factorize(self) -> tuple[Integers, list[Value]]:
+        """The values that occur, and each cell's position among them (-1 if missing)."""
+        codes = np.full(len(self), -1, dtype=np.intp)
+        is_number = ~np.isnan(self.numbers)
+        numbers, codes[is_number] = np.unique(self.numbers[is_number], return_inverse=True)
+        values: list[Value] = numbers.tolist()
+        if self.codes is not None:
+            used = np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:] > 0
+            codes = np.where(self.codes >= 0, len(values) + np.cumsum(used)[self.codes] - 1, codes)
+            values += [text for text, occurs in zip(self.texts, used, strict=True) if occurs]
+        return codes, values
+
+    def cells(self) -> list[Cell]:
+        codes, values = self.factorize()
+        return list(np.array([*map(plain, values), None], dtype=object)[codes])
+
+    def cell(self, row: int) -> Cell:
+        if self.codes is not None and self.codes[row] >= 0:
+            return self.texts[int(self.codes[row])]
+        number = float(self.numbers[row])
+        return None if math.isnan(number) else plain(number)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Instances, as one column for each feature."""
+
+    columns: tuple[Column, ...]
+    count: int
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, rows: Integers | slice) -> Rows:
+        count = len(range(self.count)[rows]) if isinstance(rows, slice) else len(rows)
+        return Rows(tuple(column[rows] for column in self.columns), count)
+
+    def cells(self) -> list[tuple[Cell, ...]]:
+        """Row by row."""
+        if not self.columns:
+            return [()] * self.count
+        return list(zip(*(column.cells() for column in self.columns), strict=True))

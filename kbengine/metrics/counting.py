@@ -1,0 +1,112 @@
+"""Counts the rows that lie in two regions at once, for all pairs of regions, in linear time."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from kbengine.geometry.values import Integers, Mask
+
+_DENSEST = 1 << 22
+
+
+@dataclass(frozen=True, eq=False)
+class Membership:
+    """Which of one theory's regions hold each row. Regions are numbered as their rules, from 1."""
+
+    size: int
+    fired: Integers
+    """The rule that answers the row, whose region always holds it; 0 for an abstention."""
+    others: Mapping[int, Integers]
+    """For each rule that has any, the other rows in its region."""
+
+    def restricted(self, kept: Mask) -> Membership:
+        if kept.all():
+            return self
+        position = np.cumsum(kept) - 1 if self.others else self.fired
+        others = {rule: position[rows[kept[rows]]] for rule, rows in self.others.items()}
+        return Membership(self.size, self.fired[kept], others)
+
+    def only(self, rules: set[int]) -> Membership:
+        """Enough of it to count the rows in these rules' regions."""
+        others = {rule: rows for rule, rows in self.others.items() if rule in rules}
+        return Membership(self.size, self.fired, others)
+
+    def counts(self) -> Integers:
+        """By rule number, the rows in its region."""
+        counts = np.bincount(self.fired, minlength=self.size + 1)
+        for rule, rows in self.others.items():
+            counts[rule] += len(rows)
+        return counts
+
+
+@dataclass(frozen=True, eq=False)
+class PairCounts:
+    """A sparse table of counts by (first rule, second rule)."""
+
+    width: int
+    keys: Integers
+    """``first * width + second``, ascending."""
+    counts: Integers
+
+    @staticmethod
+    def of(first: Membership, second: Membership) -> PairCounts:
+        """Rows by the pair of rules that fire."""
+        width = second.size + 1
+        keys = first.fired * width + second.fired
+        if (first.size + 1) * width > _DENSEST:
+            return PairCounts(width, *np.unique(keys, return_counts=True))
+        dense = np.bincount(keys)
+        return PairCounts(width, keys := np.flatnonzero(dense), dense[keys])
+
+    def plus(self, keys: Integers, counts: Integers) -> PairCounts:
+        merged, position = np.unique(np.concatenate([self.keys, keys]), return_inverse=True)
+        totals = np.zeros(len(merged), dtype=np.intp)
+        np.add.at(totals, position, np.concatenate([self.counts, counts]))
+        return PairCounts(self.width, merged, totals)
+
+    def __add__(self, other: PairCounts) -> PairCounts:
+        return self.plus(other.keys, other.counts)
+
+    def pairs(self) -> tuple[Integers, Integers]:
+        return np.divmod(self.keys, self.width)
+
+    def at(self, first: Integers, second: Integers) -> Integers:
+        wanted = first * self.width + second
+        position = np.searchsorted(self.keys, wanted)
+        keys, counts = np.append(self.keys, -1), np.append(self.counts, 0)
+        return np.where(keys[position] == wanted, counts[position], 0)
+
+
+def rows_in_both(first: Membership, second: Membership) -> PairCounts:
+    """A row is in a region because its rule fired or for another reason: four cases to add up."""
+    both = PairCounts.of(first, second)
+    width = both.width
+    keys, counts = [], []
+    for rule, rows in first.others.items():
+        found = np.bincount(second.fired[rows])
+        keys.append(rule * width + np.flatnonzero(found))
+        counts.append(found[found > 0])
+    for rule, rows in second.others.items():
+        found = np.bincount(first.fired[rows])
+        keys.append(np.flatnonzero(found) * width + rule)
+        counts.append(found[found > 0])
+    if first.others and second.others:
+        seconds, second_bits = np.array(list(second.others)), _bit_sets(second)
+        for rule, bits in zip(first.others, _bit_sets(first), strict=True):
+            found = np.bitwise_count(second_bits & bits).sum(axis=1, dtype=np.intp)
+            keys.append(rule * width + seconds[found > 0])
+            counts.append(found[found > 0])
+    return both.plus(np.concatenate(keys), np.concatenate(counts)) if keys else both
+
+
+def _bit_sets(membership: Membership) -> np.ndarray[tuple[int, ...], np.dtype[np.uint64]]:
+    words = -(-len(membership.fired) // 64)
+    sets = np.empty((len(membership.others), words), dtype=np.uint64)
+    for position, rows in enumerate(membership.others.values()):
+        mask = np.zeros(words * 64, dtype=bool)
+        mask[rows] = True
+        sets[position] = np.packbits(mask).view(np.uint64)
+    return sets

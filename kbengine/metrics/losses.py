@@ -1,0 +1,91 @@
+"""Predictive losses, from a tally of answers against labels."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
+
+import numpy as np
+
+from kbengine.geometry.values import Floats, Mask
+
+Loss: TypeAlias = Literal["accuracy", "f1", "r2", "mae", "mse"]
+LOSSES = get_args(Loss)
+REGRESSION_LOSSES = ("r2", "mae", "mse")
+
+
+def alike(first: Floats, second: Floats, tolerance: float) -> Mask:
+    """Where both have a value, and the same one."""
+    return np.abs(first - second) <= tolerance if tolerance else np.equal(first, second)
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Sums over the rows that have both an answer and a label. Those of separate rows add up."""
+
+    rows: int
+    right: int
+    absolute: float
+    squared: float
+    label_mean: float
+    label_spread: float
+    """The labels' summed squared distances from their mean."""
+    hits: Counter[int]
+    mentions: Counter[int]
+    """By class, how often it is the answer plus how often it is the label."""
+
+    @staticmethod
+    def of(answers: Floats, labels: Floats, tolerance: float, are_classes: bool) -> Errors:
+        judged = ~np.isnan(answers + labels)
+        answers, labels = answers[judged], labels[judged]
+        right, gaps = alike(answers, labels, tolerance), answers - labels
+        mean = float(labels.mean()) if len(labels) and labels.min() < labels.max() else None
+        hits, mentions = Counter[int](), Counter[int]()
+        if are_classes:
+            hits, mentions = _by_class(labels[right]), _by_class(labels) + _by_class(answers)
+        return Errors(
+            len(labels),
+            int(right.sum()),
+            float(np.abs(gaps).sum()),
+            float(gaps @ gaps),
+            float(labels[:1].sum()) if mean is None else mean,
+            0.0 if mean is None else float(np.square(labels - mean).sum()),
+            hits,
+            mentions,
+        )
+
+    def __add__(self, other: Errors) -> Errors:
+        rows, shift = self.rows + other.rows, other.label_mean - self.label_mean
+        weight = other.rows / rows if rows else 0.0
+        return Errors(
+            rows,
+            self.right + other.right,
+            self.absolute + other.absolute,
+            self.squared + other.squared,
+            self.label_mean + shift * weight,
+            self.label_spread + other.label_spread + shift**2 * self.rows * weight,
+            self.hits + other.hits,
+            self.mentions + other.mentions,
+        )
+
+    @property
+    def accuracy(self) -> float | None:
+        return self.right / self.rows if self.rows else None
+
+    def loss(self, name: Loss) -> float | None:
+        """None with no rows, and for 1 − R² if the labels are constant and not all hit."""
+        if not self.rows:
+            return None
+        match name:
+            case "accuracy":
+                return (self.rows - self.right) / self.rows
+            case "f1":
+                return 1 - float(np.mean([2 * self.hits[c] / n for c, n in self.mentions.items()]))
+            case "r2" if self.squared:
+                return self.squared / self.label_spread if self.label_spread else None
+        return (self.absolute if name == "mae" else self.squared) / self.rows
+
+
+def _by_class(codes: Floats) -> Counter[int]:
+    return +Counter(dict(enumerate(np.bincount(codes.astype(np.intp)).tolist())))

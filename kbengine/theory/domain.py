@@ -1,0 +1,60 @@
+"""The ``feature/2`` facts that declare a feature's domain."""
+
+from __future__ import annotations
+
+import math
+
+from kbengine.errors import Location, RulesError
+from kbengine.geometry.axis import Axis, Kind
+from kbengine.geometry.side import Side
+from kbengine.geometry.values import by_value, plain
+from kbengine.theory.terms import Compound, String, Term, indicator, is_a
+from kbengine.theory.writer import write_term
+
+_FORMS = "real(Low, High), integer(Low, High) or one_of([Value, ...])"
+
+
+def is_declaration(fact: Term) -> bool:
+    """Whether a fact is meant as a declaration, well formed or not."""
+    if not is_a(fact, "feature", 2):
+        return False
+    return isinstance(fact.args[1], Compound) or fact.args[1] in ("real", "integer")
+
+
+def read_axis(fact: Term, location: Location) -> Axis:
+    match fact:
+        case Compound("feature", (str(name), "real" | "integer" as kind)):
+            return Axis(name, Kind(kind), Side.closed(-math.inf, math.inf))
+        case Compound("feature", (str(name), Compound("real" | "integer" as kind, (low, high)))):
+            axis = Axis(name, Kind(kind), Side.closed(_end(low, location), _end(high, location)))
+            fractional = any(isinstance(end, float) and end % 1 > 0 for end in (low, high))
+            if not axis.values or (axis.kind is Kind.INTEGER and fractional):
+                raise RulesError(
+                    f"the range of {name} must run from low to high, with {kind} ends.", location
+                )
+            return axis
+        case Compound("feature", (str(name), Compound("one_of", (tuple(items),)))) if items:
+            written = [item.text if isinstance(item, String) else item for item in items]
+            values = [by_value(item) for item in written if isinstance(item, str | int | float)]
+            if len(values) == len(items):
+                return Axis(name, Kind.CATEGORY, Side.of(values))
+    raise RulesError(
+        f"{write_term(fact)} is not a domain. Write feature(Name, Domain), with {_FORMS}.", location
+    )
+
+
+def _end(term: Term, location: Location) -> float:
+    if isinstance(term, int | float):
+        return float(term)
+    if term in ("inf", Compound("-", ("inf",))):
+        return -math.inf if indicator(term) == ("-", 1) else math.inf
+    raise RulesError(f"the end of a range must be a number, not {write_term(term)}.", location)
+
+
+def declaration(axis: Axis) -> Term:
+    """The fact that ``read_axis`` turns into this axis."""
+    if axis.kind is Kind.CATEGORY:
+        args: tuple[Term, ...] = (tuple(map(plain, axis.values.points() or ())),)
+    else:
+        args = tuple(plain(number) for number, _ in axis.values.cuts)
+    return Compound("feature", (axis.name, Compound(axis.kind.value, args)))

@@ -1,0 +1,100 @@
+"""Where a variable goes: the goals that it reaches, through helpers too."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+from kbengine.theory import goals
+from kbengine.theory.program import Clause, Program
+from kbengine.theory.terms import (
+    Compound,
+    Indicator,
+    Term,
+    Var,
+    arguments,
+    indicator,
+    is_a,
+    subterms,
+)
+
+Start = tuple[Clause, Var]
+Use = tuple[Term, Var]
+"""A goal, and the name that the variable has there."""
+
+
+def mentions(term: Term, variable: Var) -> bool:
+    return any(isinstance(part, Var) and part == variable for part in subterms(term))
+
+
+def uses(program: Program, starts: Iterable[Start]) -> Iterator[Use]:
+    """The goals that get the variables, in order, other than calls that just pass them on.
+
+    A constant that a helper's head matches them against shows as a goal ``Variable = constant``.
+    """
+    visited: set[tuple[Indicator, int]] = set()
+    pending = [(goal, variable) for clause, variable in starts for goal in clause.calls][::-1]
+    while pending:
+        goal, variable = pending.pop()
+        if not mentions(goal, variable):
+            continue
+        called = indicator(goal)
+        places = [i for i, argument in enumerate(arguments(goal)) if argument == variable]
+        if called is None or called not in program.predicates or program.is_table(called):
+            places = []
+        if not places:
+            yield goal, variable
+        reached: list[Use] = []
+        for place in places:
+            assert called is not None
+            if (called, place) not in visited:
+                visited.add((called, place))
+                for clause in program.predicates[called]:
+                    reached += _received(clause, place, variable)
+        pending += reversed(reached)
+
+
+def _received(clause: Clause, place: int, variable: Var) -> list[Use]:
+    head = arguments(clause.head)
+    parameter = head[place]
+    if not isinstance(parameter, Var):
+        return [(Compound("=", (variable, parameter)), variable)]
+    if any(mentions(other, parameter) for i, other in enumerate(head) if i != place):
+        return [(Compound("=", (variable, Var("_"))), variable)]
+    return [(goal, parameter) for goal in clause.calls]
+
+
+def is_arithmetic(use: Use) -> bool:
+    """Whether the goal needs the variable to be a number already."""
+    goal, variable = use
+    if is_a(goal, "is", 2):
+        return mentions(goal.args[1], variable)
+    return goals.is_comparison(goal) or is_a(goal, "between", 3)
+
+
+def callees(program: Program, clause: Clause) -> Iterator[Indicator]:
+    """The program's own predicates that a clause calls, directly or as closures."""
+    for goal in clause.calls:
+        if (called := indicator(goal)) in program.predicates:
+            assert called is not None
+            yield called
+        elif goals.takes_closure(goal):
+            names = {named.name for part in subterms(goal) if (named := indicator(part))}
+            yield from (predicate for predicate in program.predicates if predicate.name in names)
+
+
+def reachable(program: Program, clauses: Iterable[Clause]) -> set[Indicator]:
+    """The program's predicates that running the clauses can call."""
+    found: set[Indicator] = set()
+    pending = list(clauses)
+    while pending:
+        for called in callees(program, pending.pop()):
+            if called not in found:
+                found.add(called)
+                pending += program.predicates[called]
+    return found
+
+
+def is_undefined(program: Program, goal: Term) -> bool:
+    """Whether the goal calls something that neither the program nor a common library defines."""
+    called = indicator(goal)
+    return not (called is None or called in program.predicates or goals.is_common_built_in(goal))

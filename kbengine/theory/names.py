@@ -1,0 +1,91 @@
+"""When two spellings name the same feature."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import takewhile
+
+_SUFFIX = re.compile(r"_?\d+$")
+
+
+@lru_cache(maxsize=1 << 14)
+def key(name: str) -> str:
+    """The name without case, spaces and punctuation."""
+    folded = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(filter(str.isalnum, folded)) or name
+
+
+@dataclass(frozen=True)
+class Feature:
+    """An input of a theory."""
+
+    name: str
+    spellings: tuple[tuple[str, ...], ...] = ()
+    """The names it may go by, in groups from the surest to the least sure."""
+    line: int = 0
+    is_lookup: bool = False
+    """Whether the rules ask for it by calling a predicate of this name."""
+    is_flag: bool = False
+    """Whether it is a yes/no column."""
+    position: int | None = None
+    """Its column, from 0, where the source gave a number rather than a name."""
+
+    @staticmethod
+    def called(name: str, line: int = 0) -> Feature:
+        return Feature(name, ((name,),), line)
+
+    def candidates(self, names: Sequence[str]) -> list[str]:
+        """Those of the names that fit it best. Exactly one is a match."""
+        for group in self.spellings:
+            keys = {key(spelling) for spelling in group}
+            fitting = [name for name in names if key(name) in keys]
+            exact = [name for name in fitting if name in group]
+            if exact and len({key(name) for name in fitting}) == 1:
+                return exact
+            if fitting:
+                return fitting
+        return []
+
+
+def positional_feature(place: int, heads: Sequence[Sequence[str]], line: int) -> Feature:
+    """The feature at one argument position, given each clause's names ('' where it has none)."""
+    named = [head for head in heads if head[place]]
+    written = list(dict.fromkeys(head[place] for head in named))
+    if not written:
+        return Feature(f"argument {place + 1}", line=line)
+    if len(written) == 1:
+        spellings = (*written, *_own_stems(written[0], named[0]))
+        return Feature(written[0], tuple((name,) for name in spellings), line)
+    if stems := _common_stems(written):
+        return Feature(stems[0], tuple((stem,) for stem in stems), line)
+    unnumbered = tuple(_SUFFIX.sub("", name) for name in written)
+    return Feature(max(written, key=len), (tuple(written), unnumbered), line)
+
+
+def _common_start(texts: Sequence[str]) -> str:
+    shared = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
+    return "".join(letters[0] for letters in shared)
+
+
+def _common_stems(names: Sequence[str]) -> list[str]:
+    """What is left of all the names without a number each, longest first: X1 for X11 and X12."""
+    prefix = _common_start(names)
+    stems = (prefix[:end] for end in range(len(prefix), 0, -1))
+    return [
+        stem
+        for stem in stems
+        if not stem.endswith("_") and all(re.fullmatch(r"(_?\d+)?", n[len(stem) :]) for n in names)
+    ]
+
+
+def _own_stems(name: str, head: Sequence[str]) -> list[str]:
+    """One name without its number. X12 is X1 only if all the clause's names end in 2."""
+    others = [other for other in head if other]
+    shared = _common_start([other[::-1] for other in others]) if len(others) > 1 else ""
+    digits = len(shared) - len(shared.lstrip("0123456789"))
+    stems = [name[:-cut] for cut in range(1, digits + 1)] + [_SUFFIX.sub("", name)]
+    return [stem for stem in dict.fromkeys(stems) if stem and stem != name]

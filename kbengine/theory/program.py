@@ -1,0 +1,202 @@
+"""A program: clauses and declarations, with loose notation made standard."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from kbengine.errors import Location, RulesError, warn
+from kbengine.geometry.axis import Axis
+from kbengine.theory import domain, goals
+from kbengine.theory.reader import Sentence
+from kbengine.theory.terms import (
+    Compound,
+    Indicator,
+    Term,
+    Var,
+    arguments,
+    flatten,
+    indicator,
+    is_a,
+    make,
+    subterms,
+)
+from kbengine.theory.writer import write_term
+
+_DECLARATIONS = {("dynamic", 1), ("discontiguous", 1), ("table", 1), ("op", 3)}
+_IMPORTS = {("use_module", 1), ("use_module", 2), ("ensure_loaded", 1)}
+_NEEDLESS = {("module", 2), ("encoding", 1), ("style_check", 1)}
+_LOOSE = {"<=": 2, "in": 2, "not_in": 2, "not": 1, "|": 2}
+
+
+@dataclass(frozen=True, eq=False)
+class Clause:
+    head: Term
+    body: Term
+    line: int
+    text: str = ""
+    """As the user wrote it."""
+    grammar_rule: Term | None = None
+    """The ``-->`` term, if it was one. Head and body then only show what it defines and calls."""
+
+    @property
+    def predicate(self) -> Indicator:
+        predicate = indicator(self.head)
+        assert predicate is not None
+        return predicate
+
+    @property
+    def term(self) -> Term:
+        if self.grammar_rule is not None:
+            return self.grammar_rule
+        return self.head if self.body == "true" else Compound(":-", (self.head, self.body))
+
+    @cached_property
+    def calls(self) -> list[Term]:
+        return list(goals.calls(self.body))
+
+
+@dataclass(frozen=True, eq=False)
+class Program:
+    source: str
+    clauses: Sequence[Clause]
+    declarations: Sequence[tuple[Term, int]] = ()
+    axes: Sequence[Axis] = ()
+    """Declared domains."""
+    positions: Mapping[str, int] = field(default_factory=dict)
+    """Features that the source knows by column number, from 0, rather than by name."""
+
+    @cached_property
+    def predicates(self) -> dict[Indicator, list[Clause]]:
+        return by_predicate(self.clauses)
+
+    def declared(self, how: str) -> set[Indicator]:
+        """The predicates named by ``dynamic``, ``table`` or ``discontiguous`` declarations."""
+        found = set()
+        for declaration, _ in self.declarations:
+            for part in subterms(declaration) if is_a(declaration, how, 1) else ():
+                match part:
+                    case Compound("/", (str(name), int(arity))):
+                        found.add(Indicator(name, arity))
+                    case Compound(name, args) if how == "table" and name not in (how, ",", "as"):
+                        found.add(Indicator(name, len(args)))
+        return found
+
+    def is_table(self, predicate: Indicator) -> bool:
+        """Whether the predicate is defined by facts without variables, and nothing else."""
+        return predicate in self._tables
+
+    @cached_property
+    def _tables(self) -> set[Indicator]:
+        return {
+            predicate
+            for predicate, clauses in self.predicates.items()
+            if all(clause.body == "true" for clause in clauses)
+            and not any(isinstance(part, Var) for c in clauses for part in subterms(c.head))
+        }
+
+    def at(self, line: int) -> Location:
+        return Location(self.source, line)
+
+
+def by_predicate(clauses: Iterable[Clause]) -> dict[Indicator, list[Clause]]:
+    grouped: dict[Indicator, list[Clause]] = {}
+    for clause in clauses:
+        grouped.setdefault(clause.predicate, []).append(clause)
+    return grouped
+
+
+def build_program(sentences: Iterable[Sentence], source: str) -> Program:
+    clauses, axes = [], []
+    declarations: list[tuple[Term, int]] = []
+    for sentence in sentences:
+        term, location = sentence.term, Location(source, sentence.line)
+        if is_a(term, ":-", 1) or is_a(term, "?-", 1):
+            declarations += [(kept, sentence.line) for kept in _honoured(term.args[0], location)]
+        elif domain.is_declaration(term):
+            axes.append(domain.read_axis(term, location))
+        else:
+            clauses.append(_clause(sentence, location))
+    defined = {clause.predicate for clause in clauses}
+    misspelt: list[int] = []
+    clauses = [replace(c, body=standardised(c.body, defined, misspelt)) for c in clauses]
+    if misspelt:
+        warn("read <= as =<, which is how Prolog writes it.", Location(source, misspelt[0]))
+    return Program(source, clauses, declarations, axes)
+
+
+def _honoured(directive: Term, location: Location) -> Iterator[Term]:
+    for goal in flatten(directive, ","):
+        if indicator(goal) in _DECLARATIONS:
+            yield goal
+        elif indicator(goal) in _IMPORTS:
+            yield make("use_module", *arguments(goal))
+        elif indicator(goal) not in _NEEDLESS:
+            warn(f"skipped the directive {write_term(goal)}; only declarations run.", location)
+
+
+def _clause(sentence: Sentence, location: Location) -> Clause:
+    term = sentence.term
+    head, body = term.args if is_a(term, ":-", 2) or is_a(term, "-->", 2) else (term, "true")
+    _check_head(head, location)
+    if goals.RESERVED in sentence.text or "\\" in sentence.text.replace("\\+", ""):
+        for part in subterms(term):
+            if (called := indicator(part)) and called.name.startswith(goals.RESERVED):
+                raise RulesError(f"names that start with {goals.RESERVED} are reserved.", location)
+    if not is_a(term, "-->", 2):
+        return Clause(head, body, sentence.line, sentence.text)
+    head = flatten(head, ",")[0]
+    name, _ = indicator(head) or ("", 0)
+    ends = Var("_", -1), Var("_", -2)
+    head, body = make(name, *arguments(head), *ends), make("phrase", body, *ends)
+    return Clause(head, body, sentence.line, sentence.text, grammar_rule=term)
+
+
+def _check_head(head: Term, location: Location) -> None:
+    predicate = indicator(head)
+    if predicate == (":", 2):
+        raise RulesError("a clause may not be added to another module.", location)
+    if predicate == ("=>", 2):
+        raise RulesError("rules with => are not supported. Write Head :- Body.", location)
+    built_in = predicate in ((",", 2), (";", 2), ("->", 2), ("=", 2), ("is", 2), ("\\+", 1))
+    if predicate is None or built_in or goals.is_test(head):
+        raise RulesError(
+            f"{write_term(head)} cannot be the head of a clause. "
+            "Is there a full stop where a comma was meant?",
+            location,
+        )
+
+
+def standardised(body: Term, defined: set[Indicator], misspelt: list[int]) -> Term:
+    """``<=``, ``not``, ``|``, ``in`` and ``not_in`` made standard. Notes each line of ``<=``."""
+
+    def standard(goal: Term) -> Term:
+        if not isinstance(goal, Compound) or goal.name not in _LOOSE:
+            return goal
+        if len(goal.args) != _LOOSE[goal.name] or indicator(goal) in defined:
+            return goal
+        if goal.name == "<=":
+            misspelt.append(goal.line)
+        if goal.name in ("in", "not_in"):
+            return _membership(goal)
+        return replace(goal, name={"<=": "=<", "not": "\\+", "|": ";"}[goal.name])
+
+    return goals.map_goals(body, standard)
+
+
+def _membership(goal: Compound) -> Term:
+    """``X in [a, b]`` is a < X =< b; with anything but two numbers, the list is a set."""
+    value, items = goal.args
+    line = goal.line
+    match items:
+        case (int() | float() as low, int() | float() as high) if goal.name == "in":
+            above, below = make(">", value, low, line=line), make("=<", value, high, line=line)
+            return make(",", above, below, line=line)
+        case (int() | float() as low, int() | float() as high):
+            below, above = make("=<", value, low, line=line), make(">", value, high, line=line)
+            return make(";", below, above, line=line)
+    member = make("member", value, items, line=line)
+    if goal.name == "in":
+        return member
+    return make(",", make("nonvar", value), make("\\+", member), line=line)

@@ -1,0 +1,201 @@
+"""Finds the decision in a program: its predicates, where the outcome is, and where the inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from kbengine.errors import Location, OptionError, RulesError, listing, suggestion
+from kbengine.theory import flow, goals, names, printing
+from kbengine.theory.program import Clause, Program
+from kbengine.theory.terms import Indicator, Term, Var, arguments, indicator, is_a, variables
+
+
+class OutcomeIn(Enum):
+    LAST_ARGUMENT = auto()
+    PRINTED_TEXT = auto()
+    PREDICATE_NAME = auto()
+
+
+@dataclass(frozen=True)
+class Shape:
+    predicates: tuple[Indicator, ...]
+    outcome: OutcomeIn
+    lookups: tuple[Indicator, ...] = ()
+    """If the only input is an id: the predicates that give its attributes."""
+    depends_on_columns: bool = False
+    """Whether other column names would have led to another reading."""
+
+    @property
+    def inputs(self) -> int:
+        return self.predicates[0].arity - (self.outcome is OutcomeIn.LAST_ARGUMENT)
+
+
+class NoDecision(RulesError):
+    """The program is fine as Prolog, but it is not plain which predicate decides."""
+
+
+def find_shape(program: Program, predicate: str | None, columns: Sequence[str] | None) -> Shape:
+    roots = [_chosen(program, predicate)] if predicate else _roots(program)
+    with_outcome = [root for root in roots if _has_outcome_argument(program, root, len(roots))]
+    if len(roots) == 1 and with_outcome:
+        shape = Shape((roots[0],), OutcomeIn.LAST_ARGUMENT)
+    elif len(roots) == 1 and roots[0] in printing.speakers(program):
+        shape = Shape((roots[0],), OutcomeIn.PRINTED_TEXT)
+    elif len({root.arity for root in roots}) == 1 and len(with_outcome) < len(roots):
+        shape = Shape(tuple(roots), OutcomeIn.PREDICATE_NAME)
+    else:
+        raise _doubt(program, roots)
+    return _with_lookups(program, shape, columns) if shape.inputs == 1 else shape
+
+
+def _chosen(program: Program, wanted: str) -> Indicator:
+    found = [p for p in program.predicates if wanted in (str(p), p.name)]
+    if len(found) != 1:
+        raise OptionError(
+            f"--predicate {wanted} must name one of: {listing(found or program.predicates)}.",
+            Location(program.source),
+        )
+    return found[0]
+
+
+def _roots(program: Program) -> list[Indicator]:
+    """The predicates that no other calls, setting aside wrappers and, if any rule exists, data."""
+    if len(program.predicates) == 1:
+        return list(program.predicates)
+    kept = [p for p in program.predicates if not _is_wrapper(program, p)]
+    called = {
+        callee
+        for caller in kept
+        for clause in program.predicates[caller]
+        for callee in flow.callees(program, clause)
+        if callee != caller
+    }
+    roots = [predicate for predicate in kept if predicate not in called]
+    with_rules = [root for root in roots if not program.is_table(root)]
+    with_inputs = [root for root in with_rules if root.arity]
+    return with_inputs or with_rules or roots
+
+
+def _is_wrapper(program: Program, predicate: Indicator) -> bool:
+    """Whether all that the predicate does is to call the real one and print what it says."""
+    clauses = program.predicates[predicate]
+    wrapped = []
+    for clause in clauses:
+        for goal in clause.calls:
+            if indicator(goal) in program.predicates:
+                wrapped.append((clause, goal))
+            elif not (goals.is_print(goal) or _is_plumbing(goal)):
+                return False
+    callees = {called for _, goal in wrapped if (called := indicator(goal))} - {predicate}
+    if not callees:
+        return False
+    if predicate.arity == 0:
+        return True
+    if all(program.is_table(callee) for callee in callees):
+        return False
+    if len(clauses) == len(wrapped) == 1 and callees <= printing.speakers(program):
+        return True
+    return any(
+        goals.is_print(other) and not set(variables(other)).isdisjoint(variables(goal))
+        for clause, goal in wrapped
+        for other in clause.calls
+    )
+
+
+def _is_plumbing(goal: Term) -> bool:
+    return goal in ("true", "!", "fail", "halt") or indicator(goal) in (("read", 1), ("member", 2))
+
+
+def _has_outcome_argument(program: Program, root: Indicator, rivals: int) -> bool:
+    """Whether the clauses give their last argument a value, rather than test or ignore it."""
+    if root.arity < 2:
+        return False
+    given = ignored = False
+    for clause in program.predicates[root]:
+        *others, last = arguments(clause.head)
+        if not isinstance(last, Var):
+            given = True
+        elif last in others:
+            given = given or len(others) > 1 or clause.body != "true"
+        elif (first := next(flow.uses(program, [(clause, last)]), None)) is None:
+            ignored = ignored or not goals.fails(goals.conjuncts(clause.body))
+        elif _reads(first) or _only_in_guards(clause, last):
+            return False
+        else:
+            given = True
+    other_reading = rivals > 1 or (ignored and root in printing.speakers(program))
+    return given and not (ignored and other_reading)
+
+
+def _reads(use: flow.Use) -> bool:
+    goal, variable = use
+    is_member = is_a(goal, "member", 2) or is_a(goal, "memberchk", 2)
+    if is_member and arguments(goal)[0] == variable and not variables(arguments(goal)[1]):
+        return True
+    if indicator(goal) in (("var", 1), ("nonvar", 1)):
+        return False
+    return goals.is_test(goal) or goals.is_print(goal) or flow.is_arithmetic(use)
+
+
+def _only_in_guards(clause: Clause, variable: Var) -> bool:
+    """Whether the variable is only ever compared with ``=`` in an if or under a negation."""
+    pending = [(clause.body, False)]
+    while pending:
+        goal, guarding = pending.pop()
+        if is_a(goal, "->", 2):
+            pending += [(goal.args[1], guarding), (goal.args[0], True)]
+        elif inner := goals.inner_goals(goal):
+            pending += [(part, guarding or is_a(goal, "\\+", 1)) for part in reversed(inner)]
+        elif flow.mentions(goal, variable) and not (guarding and is_a(goal, "=", 2)):
+            return False
+    return True
+
+
+def _doubt(program: Program, roots: Sequence[Indicator]) -> RulesError:
+    """A misspelt call leaves its helper uncalled, so that is reported before the doubt."""
+    dynamic = program.declared("dynamic")
+    for clause in program.clauses:
+        for goal in clause.calls:
+            if flow.is_undefined(program, goal) and (called := indicator(goal)) not in dynamic:
+                near = suggestion(str(called), map(str, roots))
+                if near or not _could_be_lookup(goal, clause):
+                    line = goals.line_of(goal) or clause.line
+                    return NoDecision(f"{called} is not defined.{near}", program.at(line))
+    if not program.clauses:
+        return NoDecision("there are no rules in it.", Location(program.source))
+    return NoDecision(
+        f"which predicate decides? Choose among {listing(roots or program.predicates)} "
+        "with --predicate NAME/ARITY.",
+        Location(program.source),
+    )
+
+
+def _could_be_lookup(goal: Term, clause: Clause) -> bool:
+    return len(arguments(goal)) in (1, 2) and arguments(goal)[:1] == arguments(clause.head)[:1]
+
+
+def _with_lookups(program: Program, shape: Shape, columns: Sequence[str] | None) -> Shape:
+    """Reads the one input as an id if all that is done with it is to look up its attributes."""
+    clauses = [clause for root in shape.predicates for clause in program.predicates[root]]
+    ids = [(clause, arguments(clause.head)[0]) for clause in clauses]
+    starts = [(clause, first) for clause, first in ids if isinstance(first, Var)]
+    lookups: dict[Indicator, None] = {}
+    for goal, variable in flow.uses(program, starts):
+        if goals.is_print(goal):
+            continue
+        called = indicator(goal)
+        is_data = called and (program.is_table(called) or flow.is_undefined(program, goal))
+        if not (called and is_data and called.arity <= 2 and arguments(goal)[0] == variable):
+            return shape
+        lookups[called] = None
+    if not lookups or len(starts) < len(ids):
+        return shape
+    # With facts for every lookup, `coastal(Zone)` may as well be a test on a feature Zone.
+    doubtful = all(program.is_table(lookup) for lookup in lookups)
+    known = {names.key(name) for name in (*(columns or ()), *(a.name for a in program.axes))}
+    if doubtful and known and not any(names.key(lookup.name) in known for lookup in lookups):
+        if any(names.key(variable.name) in known for _, variable in starts):
+            return Shape(shape.predicates, shape.outcome, (), True)
+    return Shape(shape.predicates, shape.outcome, tuple(lookups), doubtful)

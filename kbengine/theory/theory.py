@@ -1,0 +1,217 @@
+"""A theory: a program of any shape, rewritten to one entry predicate with numbered rules.
+
+The entry is ``DECIDE(ROW(Feature, ...), Outcome, RuleNumber)``. SWI-Prolog and the translation to
+regions both work from these clauses, so they cannot disagree about what the shape means.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from kbengine.errors import OptionError
+from kbengine.theory import goals, names, printing
+from kbengine.theory.names import Feature
+from kbengine.theory.program import Clause, Program
+from kbengine.theory.rules import RULE, Numberer, Rule, copy_name
+from kbengine.theory.shape import OutcomeIn, Shape, find_shape
+from kbengine.theory.terms import (
+    Compound,
+    Indicator,
+    Term,
+    Var,
+    arguments,
+    indicator,
+    make,
+    subterms,
+)
+from kbengine.theory.writer import variable_name, write_clause
+
+YES: tuple[str | int, ...] = ("yes", "Yes", "YES", "y", "Y", "t", "T", "true", 1)
+NO: tuple[str | int, ...] = ("no", "No", "NO", "n", "N", "f", "F", "false", 0)
+"""What a yes/no column may hold."""
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """A clause of the entry predicate, and the numbers of the rules that it reaches."""
+
+    clause: Clause
+    rules: range
+
+
+@dataclass(frozen=True, eq=False)
+class Theory:
+    written: Program
+    shape: Shape
+    features: tuple[Feature, ...]
+    rules: tuple[Rule, ...]
+    entries: tuple[Entry, ...]
+    rewritten: Program
+    """The entry clauses and all that they call."""
+
+
+def build_theory(
+    program: Program,
+    *,
+    predicate: str | None = None,
+    feature_names: Sequence[str] | None = None,
+    otherwise: Term | None = None,
+    columns: Sequence[str] | None = None,
+) -> Theory:
+    shape = find_shape(program, predicate, columns)
+    features = _features(program, shape, feature_names)
+    return _Rewrite(program, shape, features).theory(otherwise)
+
+
+def _features(program: Program, shape: Shape, given: Sequence[str] | None) -> tuple[Feature, ...]:
+    clauses = [clause for root in shape.predicates for clause in program.predicates[root]]
+    if shape.lookups:
+        found = [_looked_up(program, lookup) for lookup in shape.lookups]
+    else:
+        heads = [[_name(a) for a in arguments(c.head)[: shape.inputs]] for c in clauses]
+        found = []
+        for place in range(shape.inputs):
+            line = next((c.line for c, h in zip(clauses, heads, strict=True) if h[place]), 0)
+            feature = names.positional_feature(place, heads, line or clauses[0].line)
+            found.append(replace(feature, position=program.positions.get(feature.name)))
+    if given is None:
+        return tuple(found)
+    if len(given) != len(found):
+        raise OptionError(
+            f"--features gives {len(given)} names, but the rules take {len(found)} features.",
+            program.at(clauses[0].line),
+        )
+    return tuple(
+        replace(feature, name=name, spellings=((name,),), position=None)
+        for feature, name in zip(found, given, strict=True)
+    )
+
+
+def _name(argument: Term) -> str:
+    return argument.name.lstrip("_") if isinstance(argument, Var) else ""
+
+
+def _looked_up(program: Program, lookup: Indicator) -> Feature:
+    callers = (c for c in program.clauses if any(indicator(goal) == lookup for goal in c.calls))
+    feature = Feature.called(lookup.name, next(callers).line)
+    return replace(feature, is_lookup=True, is_flag=lookup.arity == 1)
+
+
+class _Rewrite:
+    def __init__(self, program: Program, shape: Shape, features: tuple[Feature, ...]) -> None:
+        self._written, self._shape, self._features = program, shape, features
+        clauses = [clause for clause in program.clauses if clause.predicate not in shape.lookups]
+        self._roots = shape.predicates
+        if shape.outcome is OutcomeIn.PRINTED_TEXT:
+            clauses += printing.twins(program, self._printed_inputs)
+            self._roots = (printing.with_outcome(self._roots[0]),)
+        clauses = [*map(printing.silenced, clauses), *self._lookup_clauses()]
+        self._program = replace(program, clauses=clauses)
+        closed = {*shape.lookups, *self._roots, *program.declared("table")}
+        self._numberer = Numberer(self._program, closed)
+
+    def theory(self, otherwise: Term | None) -> Theory:
+        if self._shape.outcome is OutcomeIn.PREDICATE_NAME:
+            entries = list(self._entries_by_class())
+        else:
+            entries = [self._entry(clause) for clause in self._program.predicates[self._roots[0]]]
+        if otherwise is not None:
+            entries.append(self._default(otherwise))
+        added = [entry.clause for entry in entries] + self._numberer.copies
+        clauses = added + self._helpers(added)
+        rewritten = replace(self._program, clauses=clauses)
+        rules = tuple(self._numberer.rules)
+        return Theory(self._written, self._shape, self._features, rules, tuple(entries), rewritten)
+
+    def _helpers(self, callers: Sequence[Clause]) -> list[Clause]:
+        """Every predicate whose name comes up, since any goal might take it as a closure."""
+        by_name: dict[str, list[Clause]] = {}
+        for clause in self._program.clauses:
+            by_name.setdefault(clause.predicate.name, []).append(clause)
+        helpers: list[Clause] = []
+        pending = list(callers)
+        while pending:
+            for goal in pending.pop().calls:
+                for part in () if goals.is_test(goal) else subterms(goal):
+                    if (called := indicator(part)) and called.name in by_name:
+                        helpers += by_name[called.name]
+                        pending += by_name.pop(called.name)
+        return helpers
+
+    def _lookup_clauses(self) -> Iterator[Clause]:
+        row, value, wanted = Var("Row"), Var("Value"), Var("Wanted")
+        for place, (lookup, feature) in enumerate(
+            zip(self._shape.lookups, self._features, strict=False)
+        ):
+            test = make("memberchk", value, YES) if feature.is_flag else make("=", wanted, value)
+            body = make(",", make("arg", place + 1, row, value), test)
+            yield Clause(make(lookup.name, *(row, wanted)[: lookup.arity]), body, feature.line)
+
+    def _printed_inputs(self, clause: Clause) -> set[Var]:
+        """Variables that a clause may print without their being its outcome."""
+        return set(self._inputs(clause)) if clause.predicate in self._shape.predicates else set()
+
+    def _inputs(self, clause: Clause) -> dict[Var, int]:
+        """The feature behind each of the clause's variables; -1 for the id."""
+        head = arguments(clause.head)[: self._shape.inputs]
+        if not self._shape.lookups:
+            return {a: place for place, a in enumerate(head) if isinstance(a, Var)}
+        found = {a: -1 for a in head if isinstance(a, Var)}
+        for goal in clause.calls:
+            called = indicator(goal)
+            if called in self._shape.lookups and isinstance(value := arguments(goal)[-1], Var):
+                found.setdefault(value, self._shape.lookups.index(called))
+        return found
+
+    def _row(self, head: Sequence[Term]) -> Term:
+        return head[0] if self._shape.lookups else Compound(goals.ROW, tuple(head))
+
+    def _marked(self, clause: Clause, outcome: Term) -> tuple[Term, range]:
+        inputs, matches = self._inputs(clause), []
+        for place, argument in enumerate(arguments(clause.head)[: self._shape.inputs]):
+            if not isinstance(argument, Var) or inputs[argument] not in (place, -1):
+                shown = Var(variable_name(self._features[place].name), -1)
+                inputs[shown] = place
+                matches.append(make("=", shown, argument))
+        first = len(self._numberer.rules) + 1
+        body = self._numberer.number(clause, outcome, inputs, matches)
+        return body, range(first, len(self._numberer.rules) + 1)
+
+    def _entry(self, clause: Clause) -> Entry:
+        *head, outcome = arguments(clause.head)
+        steps = goals.conjuncts(clause.body)
+        if goals.fails(steps):
+            steps = steps[: next(i for i, step in enumerate(steps) if goals.fails([step]))]
+            if "!" in steps:
+                outcome, clause = goals.ABSTAIN, replace(clause, body=goals.conjunction(steps))
+        body, rules = self._marked(clause, outcome)
+        entry = make(goals.DECIDE, self._row(head), outcome, RULE)
+        return Entry(replace(clause, head=entry, body=body), rules)
+
+    def _entries_by_class(self) -> Iterator[Entry]:
+        """A class whose clauses cut keeps its own predicate, so that it cannot cut the others."""
+        for root in self._roots:
+            clauses = self._program.predicates[root]
+            cuts = any("!" in clause.calls for clause in clauses)
+            name = copy_name(root.name, 0) if cuts else goals.DECIDE
+            first = len(self._numberer.rules) + 1
+            for clause in clauses:
+                fails = goals.fails(goals.conjuncts(clause.body))
+                body, rules = (clause.body, range(0)) if fails else self._marked(clause, root.name)
+                head = make(name, self._row(arguments(clause.head)), root.name, RULE)
+                if cuts:
+                    self._numberer.copies.append(replace(clause, head=head, body=body))
+                else:
+                    yield Entry(replace(clause, head=head, body=body), rules)
+            if cuts:
+                args = Var("Row"), root.name, RULE
+                entry = Clause(make(goals.DECIDE, *args), make(name, *args), clauses[0].line)
+                yield Entry(entry, range(first, len(self._numberer.rules) + 1))
+
+    def _default(self, outcome: Term) -> Entry:
+        blanks = (Var("_", -2 - place) for place in range(self._shape.inputs))
+        head = make(self._shape.predicates[0].name, *blanks, outcome)
+        clause = Clause(head, "true", 0, write_clause(head))
+        body, rules = self._marked(clause, outcome)
+        return Entry(Clause(make(goals.DECIDE, Var("_"), outcome, RULE), body, 0), rules)

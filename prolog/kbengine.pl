@@ -1,0 +1,151 @@
+:- module(kbengine,
+          [ kb/1,                       % ?KB
+            ask/2,                      % +KB, +Goal
+            instance/3,                 % ?Row, -Instance, -Label
+            predict/3,                  % ?KB, +Instance, ?Outcome
+            fires/3,                    % ?KB, +Instance, ?Rule
+            explain/3,                  % ?KB, +Instance, -Explanation
+            kb_rule/4,                  % ?KB, ?Rule, -Outcome, -Region
+            volume/2,                   % +Region, -Share
+            similarity/4,               % ?KB1, ?KB2, ?Metric, -Score
+            similarity/5,               % ?KB1, ?KB2, ?Metric, -Score, +Options
+            quality/3                   % ?KB, ?Measure, -Value
+          ]).
+:- use_module(library(error), [must_be/2]).
+:- use_module(library(lists), [member/2]).
+:- use_module(host, [host/2, ask_theory/2]).
+
+/** <module> Explain, compare and score the knowledge bases in an engine
+
+An _instance_ is a list such as `[bn=3, ct=5]`, in which `?` is a missing value. A _region_ is a
+list of boxes, each a list of tests, such as `[[bn > 5.5], [bn =< 5.5, ct > 6.5]]`. An unbound
+knowledge base, metric or measure enumerates them. A figure that has no value has no solution.
+*/
+
+%!  kb(?KB) is nondet.
+%
+%   KB is the name of a loaded knowledge base.
+
+kb(KB) :-
+    host(knowledge_bases, Names),
+    ( var(KB) -> member(KB, Names) ; memberchk(KB, Names) ).
+
+%   A name that is given goes to the host unchecked, so that a misspelt one is an error, not a no.
+
+theory(KB) :-
+    (   var(KB)
+    ->  host(theories, Names),
+        member(KB, Names)
+    ;   must_be(atom, KB)
+    ).
+
+%!  ask(+KB, +Goal) is nondet.
+%
+%   Goal follows from the clauses of KB, run as they are written.
+
+ask(KB, Goal) :-
+    ask_theory(KB, Goal).
+
+%!  instance(?Row, -Instance, -Label) is nondet.
+%
+%   Row, counted from 1, of the data is Instance with Label, which is `?` if it has none.
+
+instance(Row, Instance, Label) :-
+    host(row_count, Count),
+    between(1, Count, Row),
+    host(instance(Row), row(Instance, Label)).
+
+%!  predict(?KB, +Instance, ?Outcome) is nondet.
+%
+%   KB answers Instance with Outcome. Fails where KB abstains.
+
+predict(KB, Instance, Outcome) :-
+    decision(KB, Instance, _, yes(Answer)),
+    (   number(Outcome), number(Answer)
+    ->  Outcome =:= Answer
+    ;   Outcome = Answer
+    ).
+
+%!  fires(?KB, +Instance, ?Rule) is nondet.
+%
+%   Rule is the number of the rule of KB that fires on Instance.
+
+fires(KB, Instance, Rule) :-
+    decision(KB, Instance, yes(Rule), _).
+
+decision(KB, Instance, Rule, Outcome) :-
+    must_be(list, Instance),
+    theory(KB),
+    host(decide(KB, Instance), decision(Rule, Outcome)).
+
+%!  explain(?KB, +Instance, -Explanation) is nondet.
+%
+%   Explanation is explanation(Outcome, Rule, Details). Details is a list that holds line(Line),
+%   clause(Text), conditions(Texts) and region(Region). Fails where KB abstains.
+
+explain(KB, Instance, Explanation) :-
+    must_be(list, Instance),
+    theory(KB),
+    host(explain(KB, Instance), yes(Explanation)).
+
+%!  kb_rule(?KB, ?Rule, -Outcome, -Region) is nondet.
+%
+%   Rule of KB gives Outcome throughout Region, its sound region. Outcome is `?` for a rule that
+%   abstains and computed(Expression) for a formula. Region is `unknown` if it is not a union of
+%   boxes.
+
+kb_rule(KB, Rule, Outcome, Region) :-
+    theory(KB),
+    host(size(KB), Size),
+    between(1, Size, Rule),
+    host(rule(KB, Rule), rule(Outcome, Region)).
+
+%!  volume(+Region, -Share) is det.
+%
+%   Share is the part of the domain that Region takes up, from 0 to 1.
+
+volume(Region, Share) :-
+    must_be(list, Region),
+    must_be(ground, Region),
+    host(volume(Region), Share).
+
+%!  similarity(?KB1, ?KB2, ?Metric, -Score) is nondet.
+%!  similarity(?KB1, ?KB2, ?Metric, -Score, +Options) is nondet.
+%
+%   Score is Metric for KB1 against the reference KB2. Metric enumerates the four similarity
+%   metrics, and may also be given as `agreement` or `retained`. Options are subset(Subset),
+%   count(Count) and region(Mode).
+
+similarity(KB1, KB2, Metric, Score) :-
+    similarity(KB1, KB2, Metric, Score, []).
+
+similarity(KB1, KB2, Metric, Score, Options) :-
+    must_be(list, Options),
+    theory(KB1),
+    theory(KB2),
+    ( var(Metric) -> metric(Metric) ; true ),
+    host(similarity(KB1, KB2, Metric, Options), yes(Score)).
+
+metric(perfect_overlapping).
+metric(sensitive_overlapping).
+metric(perfect_fragmentation).
+metric(sensitive_fragmentation).
+
+%!  quality(?KB, ?Measure, -Value) is nondet.
+%
+%   Value is Measure for KB on the data. Measure is `accuracy`, `size`, `coverage`,
+%   `volume_coverage`, `qs`, fire(Psi) or wind(A, B, G). It may also be given as
+%   log_wind(A, B, G), which still tells theories apart where WInd underflows.
+
+quality(KB, Measure, Value) :-
+    theory(KB),
+    ( var(Measure) -> measure(Measure) ; must_be(ground, Measure) ),
+    host(quality(KB, Measure), yes(Value)).
+
+measure(accuracy).
+measure(size).
+measure(coverage).
+measure(volume_coverage).
+measure(qs).
+measure(fire(1)).
+measure(wind(1, 1, 1)).
