@@ -12,7 +12,7 @@ from kbengine.errors import OptionError, listing, warn
 from kbengine.geometry.values import Cell, Column, Floats, Value, by_value, plain
 from kbengine.theory import names
 
-_USUAL_NAMES = {"class", "label", "target", "outcome", "y"}
+_USUAL_NAMES = {"class", "label", "target", "outcome"}
 _MOST_NUMERIC_CLASSES = 20
 
 

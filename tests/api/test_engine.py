@@ -4,14 +4,27 @@ from kbengine import Compound, DataError, Engine, LimitError, OptionError, Rules
 from kbengine.resources import resource
 
 
+def wisconsin(**options):
+    folder, engine = resource("examples/wbc"), Engine(**options)
+    for name in ("duch", "hayashi", "gridex6"):
+        engine.load(folder / f"{name}.pl")
+    engine.attach(folder / "data.csv", target="class", missing="drop")
+    return engine
+
+
 @pytest.fixture(scope="module")
 def engine():
-    folder = resource("examples/wbc")
-    with Engine(time_limit=1) as engine:
-        for name in ("duch", "hayashi", "gridex6"):
-            engine.load(folder / f"{name}.pl")
-        engine.attach(folder / "data.csv", target="class", missing="drop")
+    with wisconsin(time_limit=1) as engine:
         yield engine
+
+
+@pytest.mark.parametrize("suite", sorted(resource("prolog/tests/engine").glob("*.plt")), ids=str)
+def test_plunit_suite(suite):
+    printed = []
+    with wisconsin(trust=True) as engine:
+        goal = f"load_files(user:'{suite}', []), run_tests({suite.stem})"
+        assert engine.query(goal, limit=1, output=printed.append), "".join(printed)
+    assert "choicepoint" not in "".join(printed)
 
 
 def values(engine, goal):

@@ -125,14 +125,14 @@ def test_features_can_be_named_by_position():
 def test_a_row_outside_the_declared_domain_is_an_error():
     knowledge_base = loads("feature(n, integer(1, 6)).\nf(N, a) :- N > 2.")
     for value in (7, 2.5):
-        with pytest.raises(DataError, match="row 2, column n: .* outside the declared domain"):
+        with pytest.raises(DataError, match=r"row 2, column n: .* outside the declared domain"):
             knowledge_base.predict({"n": [1, value]})
         with pytest.raises(DataError, match="outside the declared domain"):
             knowledge_base.explain({"n": value})
 
 
 def test_an_undefined_call_is_reported_before_the_doubt_that_it_causes():
-    with pytest.raises(RulesError, match="rules:2: hevy/1 is not defined. Did you mean heavy/1"):
+    with pytest.raises(RulesError, match=r"rules:2: hevy/1 is not defined. Did you mean heavy/1"):
         loads("heavy(M) :- M > 5.\nf(M, a) :- M > 0, hevy(M).")
 
 

@@ -1,0 +1,36 @@
+/*  These need an engine as their host, loaded with the Wisconsin example: see
+    tests/api/test_engine.py.
+*/
+:- use_module(library(plunit)).
+:- use_module('../../kbengine').
+
+:- begin_tests(kbengine).
+
+test(kb, all(KB == [duch, hayashi, gridex6])) :-
+    kb(KB).
+test(ask, all(Class == [malignant, malignant])) :-
+    ask(duch, wbc(9, 9, Class)).
+test(instance, Label == benign) :-
+    instance(1, _, Label).
+test(predict, all(KB == [duch, gridex6])) :-
+    predict(KB, [bn=3, ct=5], benign).
+test(abstention, fail) :-
+    predict(duch, [bn= ?, ct=5], _).
+test(fires, Rule == 2) :-
+    fires(hayashi, [bn=3, ct=5], Rule).
+test(not_an_instance, error(type_error(list, _))) :-
+    fires(duch, bn=3, _).
+test(explain, Outcome-Rule == malignant-1) :-
+    explain(duch, [bn=9, ct=1], explanation(Outcome, Rule, _)).
+test(kb_rule, Region == [[bn > 5.5]]) :-
+    kb_rule(duch, 1, malignant, Region).
+test(volume, Share =:= 0.5) :-
+    volume([[bn > 5.5]], Share).
+test(similarity, all(Score == [1.0, 1.0, 1.0, 1.0])) :-
+    similarity(duch, duch, _, Score).
+test(similarity_with_options, true(Score < 1)) :-
+    similarity(gridex6, duch, agreement, Score, [subset(all)]).
+test(quality, all(Size == [3, 4, 6])) :-
+    quality(_, size, Size).
+
+:- end_tests(kbengine).
