@@ -84,12 +84,12 @@ class Engine:
         self, path: PathLike, *, name: str | None = None, **options: Unpack[LoadOptions]
     ) -> KnowledgeBase:
         """Loads a file under its stem, in place of any knowledge base of that name."""
-        program = parse(read_text(path, RulesError), str(path))
+        program = parse(read_text(path, RulesError), str(path), self._host.table, options)
         return self._put(name or Path(path).stem, program, options)
 
     def loads(self, text: str, *, name: str, **options: Unpack[LoadOptions]) -> KnowledgeBase:
         """Loads clauses from text, in place of any knowledge base of that name."""
-        return self._put(name, parse(text, name), options)
+        return self._put(name, parse(text, name, self._host.table, options), options)
 
     def _put(self, name: str, program: Program, options: LoadOptions) -> KnowledgeBase:
         knowledge_base = KnowledgeBase(name, program, options, self._runtime)

@@ -63,7 +63,7 @@ class InstanceReader:
         if not number:
             return Explanation(None, None, None, None, self, cells, mode)
         rule = self.reasoner.theory.rules[number - 1]
-        return Explanation(outcome, number, rule.line or None, rule.clause.text, self, cells, mode)
+        return Explanation(outcome, number, rule.line or None, rule.clause.shown, self, cells, mode)
 
 
 @lru_cache(maxsize=8)

@@ -19,10 +19,10 @@ from kbengine.data.frames import Data, as_table
 from kbengine.data.table import Table
 from kbengine.errors import DataError, Location, RulesError
 from kbengine.files import PathLike, read_text
+from kbengine.formats.detection import read_rules
 from kbengine.geometry.values import Integers
 from kbengine.runtime.session import Unit
-from kbengine.theory.program import Program, build_program
-from kbengine.theory.reader import read_program
+from kbengine.theory.program import Program
 from kbengine.theory.regions import RegionMode
 from kbengine.theory.theory import build_theory
 from kbengine.theory.translation import Formula, Outcome
@@ -33,6 +33,8 @@ _REMEMBERED = 16
 class LoadOptions(TypedDict, total=False):
     """How to read and run a knowledge base."""
 
+    format: str | None
+    classes: Sequence[str] | None
     predicate: str | None
     features: Sequence[str] | None
     otherwise: str | float | None
@@ -86,7 +88,7 @@ class KnowledgeBase:
     def rules(self) -> tuple[Rule, ...]:
         outcomes = self._reasoner.decisions.outcomes[1:]
         return tuple(
-            Rule(r.number, r.line or None, None if isinstance(o, Formula) else o, r.clause.text)
+            Rule(r.number, r.line or None, None if isinstance(o, Formula) else o, r.clause.shown)
             for r, o in zip(self._reasoner.theory.rules, outcomes, strict=True)
         )
 
@@ -162,21 +164,28 @@ class KnowledgeBase:
         return Reasoner(theory, self._runtime)
 
 
-def parse(text: str, source: str) -> Program:
-    return build_program(read_program(text, source), source)
+def parse(text: str, source: str, data: Data, options: LoadOptions) -> Program:
+    table = None if data is None else as_table(data)
+    hints = options.get("format"), options.get("classes")
+    return read_rules(text, source, format=hints[0], data=table, classes=hints[1])
 
 
 def load(
-    path: PathLike, *, name: str | None = None, **options: Unpack[LoadOptions]
+    path: PathLike, *, name: str | None = None, data: Data = None, **options: Unpack[LoadOptions]
 ) -> KnowledgeBase:
-    """Reads a knowledge base from a file. It is named after the file's stem."""
-    program = parse(read_text(path, RulesError), str(path))
+    """Reads rules in any known format from a file. They are named after the file's stem.
+
+    ``data`` is only looked at where the rules are ambiguous without its columns.
+    """
+    program = parse(read_text(path, RulesError), str(path), data, options)
     return _checked(KnowledgeBase(name or Path(path).stem, program, options))
 
 
-def loads(text: str, *, name: str = "rules", **options: Unpack[LoadOptions]) -> KnowledgeBase:
-    """Reads a knowledge base from text."""
-    return _checked(KnowledgeBase(name, parse(text, name), options))
+def loads(
+    text: str, *, name: str = "rules", data: Data = None, **options: Unpack[LoadOptions]
+) -> KnowledgeBase:
+    """``load``, from text."""
+    return _checked(KnowledgeBase(name, parse(text, name, data, options), options))
 
 
 def _checked(knowledge_base: KnowledgeBase) -> KnowledgeBase:

@@ -22,6 +22,7 @@ from kbengine.api.sample import Sample
 from kbengine.api.volumes import Volumes
 from kbengine.data import labels as labelling
 from kbengine.data.frames import Data, as_table
+from kbengine.data.table import Table
 from kbengine.errors import DataError, Location, OptionError, check_choice, listing, warn
 from kbengine.files import PathLike
 from kbengine.geometry.values import Column, Floats, Mask, Value, by_value, plain
@@ -31,10 +32,13 @@ from kbengine.theory.translation import Formula
 Source: TypeAlias = KnowledgeBase | PathLike
 
 
-def loaded(sources: Sequence[Source]) -> list[KnowledgeBase]:
+def loaded(sources: Sequence[Source], table: Table | None) -> list[KnowledgeBase]:
     paths = [source for source in sources if not isinstance(source, KnowledgeBase)]
     names = iter(distinct_names(paths))
-    return [s if isinstance(s, KnowledgeBase) else load(s, name=next(names)) for s in sources]
+    return [
+        s if isinstance(s, KnowledgeBase) else load(s, name=next(names), data=table)
+        for s in sources
+    ]
 
 
 class Study:
@@ -43,10 +47,9 @@ class Study:
     ) -> None:
         self._options = options
         sources = [s for s in subjects if isinstance(s, KnowledgeBase | str | os.PathLike)]
-        theories = loaded(sources)
-        if data is None and theories:
-            data = theories[0]._table(None)
-        table = as_table(data, options.get("columns"))
+        given = None if data is None else as_table(data, options.get("columns"))
+        theories = loaded(sources, given)
+        table = theories[0]._table(given) if theories else as_table(given)
         self.target = table.find(name) if (name := options.get("target")) is not None else None
         hidden = {self.target} if self.target else set()
         reasoners = [theory._reading(table.columns) for theory in theories]

@@ -44,14 +44,20 @@ def _option(help: str, metavar: str | None = None, **more: Any) -> dict[str, Any
 
 
 _OPTIONS = {
+    "format": _option("the rules' notation, if it is not to be detected", "NAME"),
+    "classes": _option("outcomes of a match and of none, if not printed", "YES,NO", type=names),
     "predicate": _option("the decision predicate, where there is a doubt", "NAME/ARITY"),
     "features": _option("name the features, in the order of the arguments", "A,B,...", type=names),
     "otherwise": _option("add a default rule", "OUTCOME", type=number_or_text),
     "time_limit": _option("for each Prolog call (default 10)", "SECONDS", type=float),
     "memory_limit": _option("for Prolog (default 1024)", "MB", type=int),
     "trust": _option("lift the sandbox, for your own files", action="store_true"),
-    "data": _option("the table of rows", "FILE"),
+    "data": _option("the rows: CSV, TSV, ARFF, Parquet or xlsx; - is standard input", "FILE"),
     "columns": _option("name the columns of a table with no header", "A,B,...", type=names),
+    "separator": _option("between the table's cells, if it is not to be detected", "CHARACTER"),
+    "decimal": _option("the table's decimal mark, where that is ambiguous", choices=(".", ",")),
+    "encoding": _option("the table's text encoding, if it is not to be detected", "NAME"),
+    "sheet": _option("which sheet of a workbook", "NAME"),
     "domain": _option("feature/2 facts that declare what features can hold", "FILE"),
     "engine": _option("what finds the rule that fires", choices=("auto", "numpy", "prolog")),
     "missing": _option("keep or drop rows that lack a tested feature", choices=("keep", "drop")),
@@ -83,10 +89,10 @@ _OPTIONS = {
     "json": _option("print JSON", action="store_true"),
 }
 
-READING = ("predicate", "features", "otherwise")
+READING = ("format", "classes", "predicate", "features", "otherwise")
 LIMITS = ("time_limit", "memory_limit", "trust")
 RULES = (*READING, *LIMITS)
-TABLE = ("data", "columns")
+TABLE = ("data", "columns", "separator", "decimal", "encoding", "sheet")
 ROWS = ("domain", "engine", "missing")
 LABELS = ("target", "labels", "task", "tolerance")
 FOLDS = ("folds", "repeats", "seed")
@@ -128,4 +134,7 @@ def knowledge_bases(
     from kbengine.api.knowledge_base import distinct_names
 
     named = zip(paths, distinct_names(paths), strict=True)
-    return [kbengine.load(path, name=name, **given(arguments, *RULES)) for path, name in named]
+    return [
+        kbengine.load(path, name=name, data=data, **given(arguments, *RULES))
+        for path, name in named
+    ]

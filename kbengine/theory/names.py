@@ -38,6 +38,17 @@ class Feature:
     def called(name: str, line: int = 0) -> Feature:
         return Feature(name, ((name,),), line)
 
+    @staticmethod
+    def from_label(label: str | int, line: int = 0) -> Feature:
+        """From a name, or from a column's number, which counts from 0."""
+        if isinstance(label, str):
+            return Feature.called(label, line)
+        return Feature(f"feature_{label}", ((f"feature_{label}",),), line, position=label)
+
+    @property
+    def label(self) -> str | int:
+        return self.name if self.position is None else self.position
+
     def candidates(self, names: Sequence[str]) -> list[str]:
         """Those of the names that fit it best. Exactly one is a match."""
         for group in self.spellings:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from kbengine.errors import Location, RulesError, warn
 from kbengine.geometry.axis import Axis
 from kbengine.theory import domain, goals
+from kbengine.theory.names import Feature
 from kbengine.theory.reader import Sentence
 from kbengine.theory.terms import (
     Compound,
@@ -22,7 +23,10 @@ from kbengine.theory.terms import (
     make,
     subterms,
 )
-from kbengine.theory.writer import write_term
+from kbengine.theory.writer import write_clause, write_term
+
+FEATURE_NAMES = "feature_names"
+"""A fact that names the features, in order, where variables cannot spell their names."""
 
 _DECLARATIONS = {("dynamic", 1), ("discontiguous", 1), ("table", 1), ("op", 3)}
 _IMPORTS = {("use_module", 1), ("use_module", 2), ("ensure_loaded", 1)}
@@ -52,6 +56,10 @@ class Clause:
             return self.grammar_rule
         return self.head if self.body == "true" else Compound(":-", (self.head, self.body))
 
+    @property
+    def shown(self) -> str:
+        return self.text or write_clause(self.term)
+
     @cached_property
     def calls(self) -> list[Term]:
         return list(goals.calls(self.body))
@@ -64,8 +72,10 @@ class Program:
     declarations: Sequence[tuple[Term, int]] = ()
     axes: Sequence[Axis] = ()
     """Declared domains."""
-    positions: Mapping[str, int] = field(default_factory=dict)
-    """Features that the source knows by column number, from 0, rather than by name."""
+    features: Sequence[Feature] | None = None
+    """The decision's inputs, where the source names them other than by variables."""
+    decision: Indicator | None = None
+    """The predicate whose last argument is the outcome, where the notation leaves no doubt."""
 
     @cached_property
     def predicates(self) -> dict[Indicator, list[Clause]]:
@@ -108,12 +118,14 @@ def by_predicate(clauses: Iterable[Clause]) -> dict[Indicator, list[Clause]]:
 
 
 def build_program(sentences: Iterable[Sentence], source: str) -> Program:
-    clauses, axes = [], []
+    clauses, axes, features = [], [], None
     declarations: list[tuple[Term, int]] = []
     for sentence in sentences:
         term, location = sentence.term, Location(source, sentence.line)
         if is_a(term, ":-", 1) or is_a(term, "?-", 1):
             declarations += [(kept, sentence.line) for kept in _honoured(term.args[0], location)]
+        elif is_a(term, FEATURE_NAMES, 1):
+            features = _named_features(term.args[0], location)
         elif domain.is_declaration(term):
             axes.append(domain.read_axis(term, location))
         else:
@@ -123,7 +135,15 @@ def build_program(sentences: Iterable[Sentence], source: str) -> Program:
     clauses = [replace(c, body=standardised(c.body, defined, misspelt)) for c in clauses]
     if misspelt:
         warn("read <= as =<, which is how Prolog writes it.", Location(source, misspelt[0]))
-    return Program(source, clauses, declarations, axes)
+    return Program(source, clauses, declarations, axes, features)
+
+
+def _named_features(names: Term, location: Location) -> list[Feature]:
+    if not isinstance(names, tuple) or not all(isinstance(name, str | int) for name in names):
+        raise RulesError(f"{FEATURE_NAMES}/1 takes a list of names or column numbers.", location)
+    return [
+        Feature.from_label(name, location.line) for name in names if isinstance(name, str | int)
+    ]
 
 
 def _honoured(directive: Term, location: Location) -> Iterator[Term]:

@@ -37,7 +37,11 @@ class NoDecision(RulesError):
 
 
 def find_shape(program: Program, predicate: str | None, columns: Sequence[str] | None) -> Shape:
+    if program.decision:
+        return Shape((program.decision,), OutcomeIn.LAST_ARGUMENT)
     roots = [_chosen(program, predicate)] if predicate else _roots(program)
+    if program.features is not None and [r.arity for r in roots] == [len(program.features) + 1]:
+        return Shape((roots[0],), OutcomeIn.LAST_ARGUMENT)
     with_outcome = [root for root in roots if _has_outcome_argument(program, root, len(roots))]
     if len(roots) == 1 and with_outcome:
         shape = Shape((roots[0],), OutcomeIn.LAST_ARGUMENT)

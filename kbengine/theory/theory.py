@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from kbengine.errors import OptionError
+from kbengine.errors import OptionError, RulesError
 from kbengine.theory import goals, names, printing
 from kbengine.theory.names import Feature
 from kbengine.theory.program import Clause, Program
@@ -25,7 +25,7 @@ from kbengine.theory.terms import (
     make,
     subterms,
 )
-from kbengine.theory.writer import variable_name, write_clause
+from kbengine.theory.writer import variable_name
 
 YES: tuple[str | int, ...] = ("yes", "Yes", "YES", "y", "Y", "t", "T", "true", 1)
 NO: tuple[str | int, ...] = ("no", "No", "NO", "n", "N", "f", "F", "false", 0)
@@ -68,13 +68,17 @@ def _features(program: Program, shape: Shape, given: Sequence[str] | None) -> tu
     clauses = [clause for root in shape.predicates for clause in program.predicates[root]]
     if shape.lookups:
         found = [_looked_up(program, lookup) for lookup in shape.lookups]
+    elif program.features is not None:
+        found = list(program.features)
+        if len(found) != shape.inputs:
+            problem = f"it names {len(found)} features, but the rules take {shape.inputs}."
+            raise RulesError(problem, program.at(found[0].line if found else 0))
     else:
         heads = [[_name(a) for a in arguments(c.head)[: shape.inputs]] for c in clauses]
         found = []
         for place in range(shape.inputs):
             line = next((c.line for c, h in zip(clauses, heads, strict=True) if h[place]), 0)
-            feature = names.positional_feature(place, heads, line or clauses[0].line)
-            found.append(replace(feature, position=program.positions.get(feature.name)))
+            found.append(names.positional_feature(place, heads, line or clauses[0].line))
     if given is None:
         return tuple(found)
     if len(given) != len(found):
@@ -212,6 +216,6 @@ class _Rewrite:
     def _default(self, outcome: Term) -> Entry:
         blanks = (Var("_", -2 - place) for place in range(self._shape.inputs))
         head = make(self._shape.predicates[0].name, *blanks, outcome)
-        clause = Clause(head, "true", 0, write_clause(head))
+        clause = Clause(head, "true", 0)
         body, rules = self._marked(clause, outcome)
         return Entry(Clause(make(goals.DECIDE, Var("_"), outcome, RULE), body, 0), rules)

@@ -1,0 +1,1 @@
+"""Private. Other notations in, as Prolog clauses, and rules back out."""

@@ -1,0 +1,82 @@
+"""Collects ordered rules over named features into a program."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from kbengine.errors import Location, RulesError
+from kbengine.geometry.axis import Axis
+from kbengine.geometry.values import by_value, plain
+from kbengine.theory import goals
+from kbengine.theory.names import Feature
+from kbengine.theory.program import Clause, Program
+from kbengine.theory.terms import Compound, Indicator, Term, Var, make, variables
+
+PREDICATE = "decide"
+_OUTCOME = Var("Outcome", -1)
+
+
+def constant(text: str) -> int | float | str:
+    """A label or a category as a term: the number that it spells exactly, or else an atom."""
+    value = by_value(text)
+    is_spelt_plainly = not isinstance(value, str) and text in (str(plain(value)), str(value))
+    return plain(value) if is_spelt_plainly else text
+
+
+class Builder:
+    """The first rule that holds decides. Conditions are Prolog goals on ``feature`` variables.
+
+    A test on a missing value is false, so ``\\+ nonvar(X)`` asks whether X is missing.
+    """
+
+    def __init__(self, source: str, predicate: str = PREDICATE) -> None:
+        self._source, self._predicate = source, predicate
+        self._features: dict[Var, Feature] = {}
+        self._rules: list[tuple[list[Term], Term, int, str]] = []
+        self._helpers: list[Clause] = []
+        self._axes: list[Axis] = []
+
+    def feature(self, label: str | int, line: int = 0) -> Var:
+        """The variable for a column, known by its name or by its position from 0."""
+        feature = Feature.from_label(label, line)
+        self._features.setdefault(Var(feature.name), feature)
+        return Var(feature.name)
+
+    def declare(self, axis: Axis) -> None:
+        """Fixes a feature's domain. A row outside it is then an error."""
+        self._axes.append(axis)
+
+    def helper(self, body: Term, line: int = 0) -> Term:
+        """A goal that stands for ``body``, so that many rules can share it."""
+        head = make(f"condition_{len(self._helpers) + 1}", *variables(body))
+        self._helpers.append(Clause(head, body, line))
+        return head
+
+    def rule(
+        self, conditions: Sequence[Term], outcome: Term | None, line: int = 0, text: str = ""
+    ) -> None:
+        """Adds a rule. Its outcome is a constant, an arithmetic expression, or None to abstain.
+
+        ``text`` is what an explanation shows as the clause; by default, the rule as Prolog.
+        """
+        if outcome is None:
+            self._rules.append(([*conditions, "!", "fail"], Var("_", 1), line, text))
+        elif isinstance(outcome, Compound | Var):
+            self._rules.append(([*conditions, make("is", _OUTCOME, outcome)], _OUTCOME, line, text))
+        else:
+            self._rules.append((list(conditions), outcome, line, text))
+
+    def program(self) -> Program:
+        if not self._rules:
+            raise RulesError("there are no rules in it.", Location(self._source))
+        clauses = []
+        for conditions, outcome, line, text in self._rules:
+            head = make(self._predicate, *self._features, outcome)
+            clauses.append(Clause(head, goals.conjunction(conditions), line, text))
+        return Program(
+            self._source,
+            [*clauses, *self._helpers],
+            axes=self._axes,
+            features=tuple(self._features.values()),
+            decision=Indicator(self._predicate, len(self._features) + 1),
+        )

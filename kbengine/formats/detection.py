@@ -1,0 +1,41 @@
+"""Picks the reader for a text."""
+
+from __future__ import annotations
+
+import pkgutil
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+
+from kbengine.data.table import Table
+from kbengine.errors import OptionError, check_choice
+from kbengine.formats import readers
+from kbengine.formats.format import Document, Format
+from kbengine.theory.program import Program
+
+
+@cache
+def formats() -> dict[str, Format]:
+    """All formats by name, in the order in which they are tried."""
+    modules = (module.name for module in pkgutil.iter_modules(readers.__path__))
+    found = [f for name in modules for f in import_module(f"{readers.__name__}.{name}").FORMATS]
+    return {each.name: each for each in sorted(found, key=lambda each: each.is_fallback)}
+
+
+def read_rules(
+    text: str,
+    source: str,
+    *,
+    format: str | None = None,
+    data: Table | None = None,
+    classes: Sequence[str] | None = None,
+) -> Program:
+    """Text that no format recognises is read as Prolog, which then says what is wrong with it."""
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    if format is None:
+        format = next((name for name, f in formats().items() if f.recognises(text)), "prolog")
+    check_choice("the format", format, sorted(formats()))
+    if classes is not None and (isinstance(classes, str) or len(classes) != 2):
+        raise OptionError("--classes takes two names: POSITIVE,NEGATIVE.")
+    return formats()[format].read(Document(source, text, data, classes))

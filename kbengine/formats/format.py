@@ -1,0 +1,41 @@
+"""What a reader is given, and what it must offer."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from kbengine.data.table import Table
+from kbengine.errors import Location, RulesError
+from kbengine.theory.program import Program
+
+
+@dataclass(frozen=True)
+class Document:
+    """A file of rules, with whatever else may help to read it."""
+
+    source: str
+    text: str
+    """Decoded, with ``\\n`` for every line end."""
+    data: Table | None = None
+    """A reader may look at its columns, and must refuse what is ambiguous without them."""
+    classes: Sequence[str] | None = None
+    """The outcomes of a match and of none, for a notation that does not print them."""
+
+    def lines(self) -> list[tuple[int, str]]:
+        """Each line with its number."""
+        return list(enumerate(self.text.split("\n"), 1))
+
+    def error(self, message: str, line: int = 0, column: int = 0) -> RulesError:
+        return RulesError(message, Location(self.source, line, column))
+
+
+@dataclass(frozen=True)
+class Format:
+    name: str
+    """For ``--format``."""
+    recognises: Callable[[str], bool]
+    """Whether the text has this notation's marks. It should say yes to a damaged file too."""
+    read: Callable[[Document], Program]
+    is_fallback: bool = False
+    """Whether it is tried only after all the formats that have surer marks."""

@@ -1,0 +1,1 @@
+"""One module for each notation. Each has a ``FORMATS`` list, and is found by being here."""

@@ -1,0 +1,1 @@
+"""One module for each notation that rules can be written in."""
