@@ -1,0 +1,219 @@
+"""DMN 1.1 to 1.5: one decision table, with a hit policy that gives one answer."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import combinations
+
+from kbengine.formats import feel, xml
+from kbengine.formats.builder import Builder
+from kbengine.formats.format import Document, Format
+from kbengine.formats.three_valued import both, either, missing, negated
+from kbengine.formats.xml import Element
+from kbengine.geometry.axis import Axis, Kind
+from kbengine.geometry.condition import Condition, all_of, renumbered
+from kbengine.geometry.grid import Grid
+from kbengine.geometry.side import NUMBERS, PRESENT, Side
+from kbengine.theory import goals
+from kbengine.theory.describe import read_condition
+from kbengine.theory.program import Program
+from kbengine.theory.terms import Term, Var
+
+_POLICIES = ("UNIQUE", "FIRST", "ANY", "PRIORITY")
+_OTHER_LOGIC = (
+    *("literalExpression", "context", "invocation", "relation", "list", "functionDefinition"),
+    *("conditional", "filter", "for", "every", "some"),
+)
+_NAME = re.compile(r"[^\W\d]\w*(?: +\w+|\.[^\W\d]\w*)*")
+_KEYWORDS = frozenset(
+    {"and", "or", "not", "if", "in", "between", "instance", "true", "false", "null"}
+)
+_TEMPORAL = re.compile(r"date|time|date ?(and )?time|.*duration", re.IGNORECASE)
+_DOMAINS = {
+    "boolean": (Kind.CATEGORY, Side.of(["true", "false"])),
+    **dict.fromkeys(("integer", "long"), (Kind.INTEGER, NUMBERS)),
+    **dict.fromkeys(("number", "double"), (Kind.REAL, NUMBERS)),
+}
+
+
+@dataclass(frozen=True)
+class _Input:
+    subject: Var
+    axis: Axis
+    allowed: Term
+    """That the value is missing or among those declared."""
+    line: int
+
+
+@dataclass(frozen=True)
+class _Rule:
+    number: int
+    tests: list[Term]
+    outcome: Term | None
+    element: Element
+
+
+def recognises(text: str) -> bool:
+    return xml.root_name(text) == "definitions"
+
+
+def read(document: Document) -> Program:
+    root = xml.parse(document)
+    table = _table(root)
+    policy = table.choice("hitPolicy", _POLICIES, "UNIQUE")
+    output = table.one("output")
+    builder = Builder(document.source)
+    inputs = [_input(root, column, builder) for column in table.all("input")]
+    rules = [_rule(number, row, inputs) for number, row in enumerate(table.all("rule"), 1)]
+    for column in inputs:
+        if column.allowed != "true":
+            builder.rule([negated(column.allowed)], None, column.line)
+    if policy == "PRIORITY":
+        rules = _by_priority(root, output, rules)
+    elif policy != "FIRST":
+        for first, second in _clashes(policy, inputs, rules):
+            builder.rule(
+                goals.conjuncts(both(*first.tests, *second.tests)), None, second.element.line
+            )
+    for rule in rules:
+        builder.rule(goals.conjuncts(both(*rule.tests)), rule.outcome, rule.element.line)
+    for default in output.all("defaultOutputEntry"):
+        if (outcome := _outcome(default)) is not None:
+            builder.rule([], outcome, default.line)
+    return builder.program()
+
+
+def _table(root: Element) -> Element:
+    if root.name != "definitions" or "/DMN/" not in root.namespace.upper():
+        raise root.error(f"this XML's <{root.name}> is not in a DMN namespace.")
+    decision = root.one("decision")
+    if logic := decision.first(*_OTHER_LOGIC):
+        raise logic.unsupported(f"a decision made by <{logic.name}>")
+    for requirement in decision.all("informationRequirement"):
+        if required := requirement.first("requiredDecision"):
+            raise required.unsupported("<requiredDecision>")
+    _require_feel(root)
+    return decision.one("decisionTable")
+
+
+def _require_feel(element: Element) -> None:
+    if "feel" not in (language := element.get("expressionLanguage", "feel")).lower():
+        raise element.unsupported(f'expressionLanguage="{language}"')
+
+
+def _text(element: Element) -> str:
+    _require_feel(element)
+    return "".join(text.text for text in element.all("text"))
+
+
+def _type(root: Element, typed: Element) -> tuple[str, Element | None]:
+    """The built-in type behind an element's typeRef, and the nearest allowedValues on the way."""
+    definitions = {each.get("name"): each for each in root.all("itemDefinition")}
+    name, allowed = typed.get("typeRef", "").rpartition(":")[2], None
+    while definition := definitions.pop(name, None):
+        if definition.get("isCollection", "false") == "true":
+            raise definition.unsupported(f"the collection type {name}")
+        allowed = allowed or definition.first("allowedValues", "typeConstraint")
+        name = "".join(base.text for base in definition.all("typeRef")).rpartition(":")[2]
+    if _TEMPORAL.fullmatch(name):
+        raise typed.unsupported(f'the type "{name}"')
+    return name, allowed
+
+
+def _input(root: Element, column: Element, builder: Builder) -> _Input:
+    expression = column.one("inputExpression")
+    name = _text(expression)
+    is_declared = any(each.get("name", "") == name for each in root.all("inputData"))
+    if not is_declared and not (_NAME.fullmatch(name) and _KEYWORDS.isdisjoint(name.split())):
+        raise expression.error(f'the input expression "{name}" is not supported; only a name is.')
+    subject = builder.feature(name, expression.line)
+    type_name, of_type = _type(root, expression)
+    axis = Axis(name, *_DOMAINS.get(type_name, (Kind.REAL, PRESENT)))
+    values = column.first("inputValues") or of_type
+    allowed = either(_tests(values, subject), missing(subject)) if values else "true"
+    return _Input(subject, axis, allowed, (values or column).line)
+
+
+def _rule(number: int, row: Element, inputs: Sequence[_Input]) -> _Rule:
+    entries = row.all("inputEntry")
+    if len(entries) != len(inputs):
+        raise row.error(f"rule {number} has {len(entries)} input entries for {len(inputs)} inputs.")
+    tests = [_tests(entry, column.subject) for entry, column in zip(entries, inputs, strict=True)]
+    return _Rule(number, tests, _outcome(row.one("outputEntry")), row)
+
+
+def _tests(entry: Element, subject: Var) -> Term:
+    try:
+        return feel.unary_tests(_text(entry), subject)
+    except feel.Unsupported:
+        raise entry.error(
+            f"the test {_text(entry)} is not supported; kbengine reads literals, "
+            "and comparisons and ranges of numbers."
+        ) from None
+
+
+def _outcome(entry: Element) -> Term | None:
+    try:
+        return feel.literal(_text(entry) or "null")
+    except feel.Unsupported:
+        raise entry.error(
+            f"the output {_text(entry)} is not supported; only a literal is."
+        ) from None
+
+
+def _by_priority(root: Element, output: Element, rules: Sequence[_Rule]) -> list[_Rule]:
+    values = output.first("outputValues") or _type(root, output)[1]
+    if values is None:
+        raise output.error("the hit policy PRIORITY needs <outputValues> to rank the outputs.")
+    try:
+        ranking = feel.literals(_text(values))
+    except feel.Unsupported:
+        raise values.error("the hit policy PRIORITY needs a list of literals to rank.") from None
+    for rule in rules:
+        if rule.outcome not in ranking:
+            raise rule.element.error(f"the output of rule {rule.number} is not in <{values.name}>.")
+    return sorted(rules, key=lambda rule: ranking.index(rule.outcome))
+
+
+def _clashes(
+    policy: str, inputs: Sequence[_Input], rules: Sequence[_Rule]
+) -> Iterator[tuple[_Rule, _Rule]]:
+    """Pairs of rules that break the policy only where a value is missing or not of its type.
+
+    A pair that breaks it on ordinary values is an error.
+    """
+    axes = {column.subject.name: column.axis for column in inputs}
+    places = {name: place for place, name in enumerate(axes)}
+
+    @cache
+    def box(test: Term) -> Condition:
+        names, condition, _ = read_condition(test)
+        return renumbered([condition], dict(enumerate(places[name] for name in names)))[0]
+
+    allowed = all_of(box(column.allowed) for column in inputs)
+    boxes = [all_of([allowed, *map(box, rule.tests)]) for rule in rules]
+    ordinary = Grid(list(axes.values()), boxes)
+    anything = Grid([Axis(name, Kind.REAL, PRESENT) for name in axes], boxes, missing=True)
+    placed = [
+        (rule, region, cube)
+        for rule, region in zip(rules, boxes, strict=True)
+        for cube in anything.cubes(region)
+    ]
+    for (first, region, cube), (second, other_region, other_cube) in combinations(placed, 2):
+        if anything.is_empty(cube & other_cube):
+            continue
+        if policy == "ANY" and first.outcome == second.outcome:
+            continue
+        if not ordinary.is_empty(ordinary.hull(region) & ordinary.hull(other_region)):
+            raise second.element.error(
+                f"rule {first.number} (line {first.element.line}) and rule {second.number} overlap"
+                f"{' with different outputs' if policy == 'ANY' else ''}, "
+                f"which the hit policy {policy} forbids."
+            )
+        yield first, second
+
+
+FORMATS = [Format("dmn", recognises, read)]
