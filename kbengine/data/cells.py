@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
@@ -28,7 +29,7 @@ def as_cell(value: object) -> Cell:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return None
     text = (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
-    return None if text in MISSING_MARKS else text
+    return None if text in MISSING_MARKS else unicodedata.normalize("NFC", text)
 
 
 def from_values(values: Iterable[object]) -> Column:
@@ -36,10 +37,15 @@ def from_values(values: Iterable[object]) -> Column:
 
 
 def from_array(array: NDArray[Any]) -> Column:
+    if np.ma.is_masked(array):
+        return from_values(array.tolist())
+    array = np.asarray(array)
     if array.dtype.kind == "f":
         return Column(array.astype(float, copy=False))
     if array.dtype.kind in "iu" and np.abs(array).max(initial=0) <= LARGEST_EXACT_INTEGER:
         return Column(array.astype(float))
+    if array.dtype.kind in "mM":
+        return from_values(np.where(np.isnat(array), "", array.astype(str)))
     if array.dtype.kind == "b":
         return Column.from_codes(array.astype(np.intp), ["false", "true"])
     return from_values(array.tolist())
@@ -49,13 +55,32 @@ def from_series(series: pl.Series) -> Column:
     """A Polars series. Text that spells a number is that number."""
     import polars as pl
 
-    is_number = series.dtype.is_numeric() or series.dtype == pl.String
-    if is_number:
-        numbers = series.cast(pl.Float64, strict=False)
-        is_exact = series.dtype.is_float() or not (numbers.abs() >= LARGEST_EXACT_INTEGER).any()
-        if is_exact and numbers.null_count() == series.null_count():
+    if series.dtype.is_nested() or series.dtype in (pl.Object, pl.Binary, pl.Duration):
+        return from_values(series.to_list())
+    if series.dtype.is_numeric() or series.dtype == pl.String:
+        if (numbers := as_numbers(series)) is not None:
             return Column(numbers.to_numpy())
     texts = series.cast(pl.String).fill_null("")
     distinct = texts.unique(maintain_order=True)
     codes = texts.cast(pl.Enum(distinct)).to_physical().to_numpy().astype(np.intp)
     return Column.from_codes(codes, [as_cell(text) for text in distinct])
+
+
+def as_numbers(series: pl.Series) -> pl.Series | None:
+    """A series as floats, if every cell is missing or a number that a float holds."""
+    import polars as pl
+
+    numbers = series.cast(pl.Float64, strict=False)
+    if series.dtype == pl.String and numbers.null_count() > series.null_count():
+        series = trimmed(series)
+        numbers = series.cast(pl.Float64, strict=False)
+    is_exact = series.dtype.is_float() or not (numbers.abs() >= LARGEST_EXACT_INTEGER).any()
+    return numbers if is_exact and numbers.null_count() == series.null_count() else None
+
+
+def trimmed(texts: pl.Series) -> pl.Series:
+    """Texts without their padding, and null where they mark a missing value."""
+    import polars as pl
+
+    texts = texts.str.strip_chars()
+    return pl.select(pl.when(~texts.is_in(list(MISSING_MARKS))).then(texts)).to_series()

@@ -50,9 +50,9 @@ def _from_mapping(data: Mapping[Any, Any]) -> Table:
     def load(position: int) -> Column:
         column = values[position]
         is_array = hasattr(column, "__array__")
-        return cells.from_array(np.asarray(column)) if is_array else cells.from_values(column)
+        return cells.from_array(np.asanyarray(column)) if is_array else cells.from_values(column)
 
-    return Table(_SOURCE, [str(name) for name in data], max(lengths, default=0), load)
+    return Table(_SOURCE, [str(name).strip() for name in data], max(lengths, default=0), load)
 
 
 def _from_array(array: np.ndarray[Any, Any], columns: Sequence[str] | None) -> Table:
@@ -76,11 +76,11 @@ def _from_frame(data: Data) -> Table:
         raise DataError(f"expected a path, a data frame or an array, not {type(data).__name__}.")
 
     def load(position: int) -> Column:
-        series = frame.get_column(frame.columns[position])
+        series = frame[:, position]
         if frame.implementation.is_polars():
             return cells.from_series(series.to_native())
-        if series.dtype.is_float() or not series.null_count():
+        if series.dtype.is_float() or (series.dtype.is_numeric() and not series.null_count()):
             return cells.from_array(series.to_numpy())
         return cells.from_values(series.to_list())
 
-    return Table(_SOURCE, [str(name) for name in frame.columns], len(frame), load)
+    return Table(_SOURCE, [str(name).strip() for name in frame.columns], len(frame), load)

@@ -1,33 +1,53 @@
-"""Reads a table from a file."""
+"""Reads a table from a file, whose kind is told by its content."""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 
-from kbengine.data import cells
+from kbengine.data import arff, delimited, parquet, workbook
 from kbengine.data.table import Table
-from kbengine.errors import DataError, Location
-from kbengine.files import PathLike, read_text
+from kbengine.errors import DataError, Location, OptionError
+from kbengine.files import PathLike, decode, read_bytes
 
 
-def read_table(path: PathLike, *, columns: Sequence[str] | None = None) -> Table:
-    """A CSV file. ``columns`` names its columns if it has no header."""
-    import polars as pl
+def read_table(
+    path: PathLike,
+    *,
+    columns: Sequence[str] | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    sheet: str | None = None,
+) -> Table:
+    """A CSV, TSV, ARFF, Parquet or Excel file. The path ``-`` is standard input.
 
-    try:
-        frame = pl.read_csv(
-            read_text(path, DataError).encode(), has_header=False, infer_schema=False
-        )
-    except pl.exceptions.PolarsError as problem:
-        reason = str(problem).splitlines()[0]
-        raise DataError(f"is not a CSV table: {reason}.", Location(str(path))) from None
-    first_line = 1 if columns else 2
-    names = columns or [name or "" for name in frame.row(0)]
-    body = frame[first_line - 1 :]
-    return Table(
-        str(path),
-        names,
-        len(body),
-        lambda position: cells.from_series(body.to_series(position)),
-        lambda row: first_line + row,
-    )
+    ``columns`` names the columns of a table with no header. The other options settle what
+    would otherwise be detected.
+    """
+    if decimal not in (None, ".", ","):
+        raise OptionError(f"decimal must be '.' or ',', not {decimal!r}.")
+    if isinstance(columns, str):
+        raise OptionError("columns must be a list of names, not one string.")
+    if path == "-":
+        source, raw = "standard input", sys.stdin.buffer.read()
+    else:
+        source, raw = str(path), read_bytes(path, DataError)
+
+    def refuse(kind: str, **options: object) -> None:
+        for name, value in options.items():
+            if value is not None:
+                raise OptionError(f"is {kind}, so --{name} does not apply.", Location(source))
+
+    if parquet.recognises(raw):
+        refuse("Parquet", columns=columns, separator=separator, decimal=decimal, sheet=sheet)
+        return parquet.read(raw, source)
+    if workbook.recognises(raw):
+        refuse("a workbook", separator=separator)
+        return workbook.read(raw, source, columns, decimal, sheet)
+    text = decode(raw, source, DataError, encoding)
+    if arff.recognises(text):
+        refuse("ARFF", columns=columns, separator=separator, sheet=sheet)
+        return arff.read(text, source)
+    refuse("text", sheet=sheet)
+    return delimited.read(text, source, columns, separator, decimal)
