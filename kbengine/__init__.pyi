@@ -4,6 +4,9 @@ from .api.comparison import compare as compare
 from .api.comparison import compare_all as compare_all
 from .api.contenders import Explainer as Explainer
 from .api.contenders import LocalExplanation as LocalExplanation
+from .api.conversion import dumps as dumps
+from .api.conversion import from_sklearn as from_sklearn
+from .api.conversion import save as save
 from .api.engine import Answers as Answers
 from .api.engine import Engine as Engine
 from .api.explanation import Condition as Condition
@@ -17,6 +20,7 @@ from .api.scoring import Ranking as Ranking
 from .api.scoring import Score as Score
 from .api.scoring import rank as rank
 from .api.scoring import score as score
+from .data.reading import read_table as read_table
 from .errors import DataError as DataError
 from .errors import KBEngineError as KBEngineError
 from .errors import KBEngineWarning as KBEngineWarning

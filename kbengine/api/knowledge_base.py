@@ -65,6 +65,8 @@ class KnowledgeBase:
         self._program, self._options = program, options
         limits: Any = {k: v for k, v in options.items() if k in Runtime.__dataclass_fields__}
         self._runtime = replace(runtime or Runtime(), **limits)
+        self._text = ""
+        """The Prolog text, for rules that kbengine made itself."""
         self._readings: dict[tuple[str, ...], Reasoner] = {}
         self._readers: dict[tuple[object, ...], InstanceReader] = {}
 
@@ -73,7 +75,11 @@ class KnowledgeBase:
 
     def __reduce__(self) -> tuple[Any, ...]:
         runtime = replace(self._runtime, own_session=None)
-        return KnowledgeBase, (self.name, self._program, self._options, runtime)
+        return (
+            KnowledgeBase,
+            (self.name, self._program, self._options, runtime),
+            {"_text": self._text},
+        )
 
     @property
     def features(self) -> tuple[str, ...]:

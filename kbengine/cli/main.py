@@ -18,6 +18,7 @@ COMMANDS = {
     "explain": "which rule fires on one instance, and why",
     "compare": "how alike knowledge bases are",
     "score": "how good knowledge bases are, and which is best",
+    "convert": "write rules as Prolog, text, CSV or JSON",
     "query": "ask a Prolog goal about knowledge bases",
 }
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141

@@ -86,6 +86,11 @@ _OPTIONS = {
     "loss": _option("the predictive loss", choices=("accuracy", "f1", "r2", "mae", "mse")),
     "coverage": _option("what the scores take as coverage", choices=("rows", "volume")),
     "predictions": _option("a black box's predictions, to measure fidelity to", "COLUMN"),
+    "output": _option("write to this file, whole or not at all", "FILE"),
+    "to": _option(
+        "the notation to write (default: by the file's ending, else prolog)",
+        choices=("prolog", "text", "csv", "json"),
+    ),
     "json": _option("print JSON", action="store_true"),
 }
 
@@ -98,6 +103,7 @@ LABELS = ("target", "labels", "task", "tolerance")
 FOLDS = ("folds", "repeats", "seed")
 SIMILARITY = ("subset", "count", "region")
 QUALITY = ("wind", "psi", "loss", "coverage", "predictions")
+WRITING = ("output", "to")
 
 _HEADINGS = {
     "rules": RULES,
@@ -110,7 +116,8 @@ def add(parser: argparse.ArgumentParser, *chosen: str) -> None:
     groups = {heading: parser.add_argument_group(heading) for heading in _HEADINGS}
     for name in chosen:
         group = next((groups[h] for h, members in _HEADINGS.items() if name in members), parser)
-        group.add_argument("--" + name.replace("_", "-"), **_OPTIONS[name])
+        short = ["-o"] if name == "output" else []
+        group.add_argument(*short, "--" + name.replace("_", "-"), **_OPTIONS[name])
 
 
 def given(arguments: argparse.Namespace, *chosen: str) -> Any:

@@ -5,12 +5,11 @@ from __future__ import annotations
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import Any
 
 from tabulate import tabulate
 
-if TYPE_CHECKING:
-    from kbengine import Spread
+import kbengine
 
 
 def print_json(value: object) -> None:
@@ -51,6 +50,14 @@ def about_rows(rows: int, missing: int, unlabelled: int | None, dropped: bool) -
     return "; ".join(parts) + "."
 
 
-def spreads(folds: Mapping[str, Spread] | None, figures: Sequence[str]) -> list[str]:
+def spreads(folds: Mapping[str, kbengine.Spread] | None, figures: Sequence[str]) -> list[str]:
     found = [folds[name] for name in figures] if folds else []
     return [f"{figure(spread.mean)} ± {figure(spread.deviation)}" for spread in found]
+
+
+def write_rules(rules: kbengine.KnowledgeBase, path: str | None, to: Any, **keywords: Any) -> None:
+    """To a file or, with none, to standard output."""
+    if path is None:
+        print(kbengine.dumps(rules, to or "prolog", **keywords), end="")
+    else:
+        kbengine.save(rules, path, to, **keywords)

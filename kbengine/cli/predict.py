@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import csv
-import sys
 
 from kbengine.cli import options, output
 
@@ -15,6 +13,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from kbengine.formats.writers import table as csv_table
+
     table = options.table(arguments)
     [knowledge_base] = options.knowledge_bases(arguments, [arguments.knowledge_base], table)
     sample, verdicts = knowledge_base._verdicts(table, options.given(arguments, *options.ROWS))
@@ -25,9 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
         predictions = [dict(zip(header, row, strict=True)) for row in rows]
         output.print_json({"predictions": predictions, "missing_rows": sample.missing_rows})
         return 0
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(header)
-    writer.writerows(rows)
+    print(csv_table.write([header, *rows]), end="")
     if sample.missing_rows:
         dropped = arguments.missing == "drop"
         output.note(output.about_rows(len(rules), sample.missing_rows, None, dropped))

@@ -30,26 +30,32 @@ class Builder:
     """
 
     def __init__(self, source: str, predicate: str = PREDICATE) -> None:
-        self._source, self._predicate = source, predicate
+        self._source, self.predicate = source, predicate
         self._features: dict[Var, Feature] = {}
-        self._rules: list[tuple[list[Term], Term, int, str]] = []
-        self._helpers: list[Clause] = []
-        self._axes: list[Axis] = []
+        self.rules: list[tuple[Sequence[Term], Term | None, int, str]] = []
+        self.helpers: list[Clause] = []
+        self.axes: list[Axis] = []
 
     def feature(self, label: str | int, line: int = 0) -> Var:
         """The variable for a column, known by its name or by its position from 0."""
-        feature = Feature.from_label(label, line)
+        return self.add_feature(Feature.from_label(label, line))
+
+    def add_feature(self, feature: Feature) -> Var:
         self._features.setdefault(Var(feature.name), feature)
         return Var(feature.name)
 
+    @property
+    def features(self) -> list[Feature]:
+        return list(self._features.values())
+
     def declare(self, axis: Axis) -> None:
         """Fixes a feature's domain. A row outside it is then an error."""
-        self._axes.append(axis)
+        self.axes.append(axis)
 
     def helper(self, body: Term, line: int = 0) -> Term:
         """A goal that stands for ``body``, so that many rules can share it."""
-        head = make(f"condition_{len(self._helpers) + 1}", *variables(body))
-        self._helpers.append(Clause(head, body, line))
+        head = make(f"condition_{len(self.helpers) + 1}", *variables(body))
+        self.helpers.append(Clause(head, body, line))
         return head
 
     def rule(
@@ -59,24 +65,23 @@ class Builder:
 
         ``text`` is what an explanation shows as the clause; by default, the rule as Prolog.
         """
-        if outcome is None:
-            self._rules.append(([*conditions, "!", "fail"], Var("_", 1), line, text))
-        elif isinstance(outcome, Compound | Var):
-            self._rules.append(([*conditions, make("is", _OUTCOME, outcome)], _OUTCOME, line, text))
-        else:
-            self._rules.append((list(conditions), outcome, line, text))
+        self.rules.append((tuple(conditions), outcome, line, text))
 
     def program(self) -> Program:
-        if not self._rules:
+        if not self.rules:
             raise RulesError("there are no rules in it.", Location(self._source))
         clauses = []
-        for conditions, outcome, line, text in self._rules:
-            head = make(self._predicate, *self._features, outcome)
+        for conditions, outcome, line, text in self.rules:
+            if outcome is None:
+                conditions, outcome = [*conditions, "!", "fail"], Var("_", 1)
+            elif isinstance(outcome, Compound | Var):
+                conditions, outcome = [*conditions, make("is", _OUTCOME, outcome)], _OUTCOME
+            head = make(self.predicate, *self._features, outcome)
             clauses.append(Clause(head, goals.conjunction(conditions), line, text))
         return Program(
             self._source,
-            [*clauses, *self._helpers],
-            axes=self._axes,
+            [*clauses, *self.helpers],
+            axes=self.axes,
             features=tuple(self._features.values()),
-            decision=Indicator(self._predicate, len(self._features) + 1),
+            decision=Indicator(self.predicate, len(self._features) + 1),
         )

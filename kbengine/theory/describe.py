@@ -28,6 +28,8 @@ def side_goals(subject: Term, side: Side, numeric: bool) -> list[Term]:
         return [goals.negation(goals.conjunction(tests))] if refused else []
     if numeric:
         side &= NUMBERS
+    if not side:
+        return ["fail"]
     if not numeric and (listed := side.points()):
         values = tuple(map(plain, listed))
         return [

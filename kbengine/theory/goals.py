@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from kbengine.theory.terms import Compound, Term, chain, flatten, fold, indicator, is_a
+from kbengine.theory.terms import Compound, Term, chain, flatten, fold, indicator, is_a, subterms
 
 RESERVED = "$kb_"
 """Starts the name of everything that kbengine adds to a user's clauses."""
@@ -157,4 +157,5 @@ def is_common_built_in(goal: Term) -> bool:
 
 def line_of(*goals: Term | None) -> int:
     """The line of the first of the goals that knows it, or 0."""
-    return next((goal.line for goal in goals if isinstance(goal, Compound) and goal.line), 0)
+    parts = (part for goal in goals if goal is not None for part in subterms(goal))
+    return next((part.line for part in parts if isinstance(part, Compound) and part.line), 0)

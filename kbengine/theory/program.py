@@ -131,6 +131,8 @@ def build_program(sentences: Iterable[Sentence], source: str) -> Program:
         else:
             clauses.append(_clause(sentence, location))
     defined = {clause.predicate for clause in clauses}
+    for goal in (goal for clause in clauses for goal in clause.calls if is_a(goal, "=>", 2)):
+        raise RulesError("=> is no comparison. Write >= instead.", Location(source, goal.line))
     misspelt: list[int] = []
     clauses = [replace(c, body=standardised(c.body, defined, misspelt)) for c in clauses]
     if misspelt:

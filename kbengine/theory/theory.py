@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from kbengine.errors import OptionError, RulesError
-from kbengine.theory import goals, names, printing
+from kbengine.theory import goals, interactive, names, printing
 from kbengine.theory.names import Feature
 from kbengine.theory.program import Clause, Program
 from kbengine.theory.rules import RULE, Numberer, Rule, copy_name
@@ -59,6 +59,7 @@ def build_theory(
     otherwise: Term | None = None,
     columns: Sequence[str] | None = None,
 ) -> Theory:
+    program = interactive.with_arguments_for_reads(program)
     shape = find_shape(program, predicate, columns)
     features = _features(program, shape, feature_names)
     return _Rewrite(program, shape, features).theory(otherwise)

@@ -1,0 +1,65 @@
+"""A fitted scikit-learn tree as rules that predict exactly as it does."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from kbengine.data.cells import as_cell
+from kbengine.errors import OptionError
+from kbengine.formats.flat import FlatRule, RuleList
+from kbengine.geometry.condition import ALWAYS, box
+from kbengine.geometry.side import MISSING, NUMBERS, Side
+from kbengine.theory.arithmetic import threshold
+from kbengine.theory.names import Feature
+from kbengine.theory.translation import Outcome
+
+
+def rules_of_tree(model: Any, feature_names: Sequence[str] | None = None) -> RuleList:
+    tree = getattr(model, "tree_", None)
+    if tree is None:
+        raise OptionError(f"expected a fitted decision tree, not this {type(model).__name__}.")
+    if tree.n_outputs != 1:
+        raise OptionError(f"the tree has {tree.n_outputs} outputs, and a knowledge base has one.")
+    if getattr(model, "is_categorical_", None) is not None and np.any(model.is_categorical_):
+        raise OptionError("trees with categorical splits are not supported.")
+    labels = getattr(model, "feature_names_in_", range(tree.n_features))
+    labels = labels if feature_names is None else feature_names
+    if len(set(labels)) != tree.n_features:
+        raise OptionError(f"the tree needs {tree.n_features} different feature names.")
+    rules = []
+    pending = [(0, ALWAYS)]
+    while pending:
+        node, condition = pending.pop()
+        if tree.children_left[node] < 0:
+            rules.append(FlatRule(condition, _outcome(model, tree.value[node, 0])))
+            continue
+        left = _left_side(float(tree.threshold[node]))
+        sides = [left, NUMBERS - left]
+        sides[not tree.missing_go_to_left[node]] |= MISSING
+        children = tree.children_left[node], tree.children_right[node]
+        for child, side in reversed(list(zip(children, sides, strict=True))):
+            pending.append((int(child), condition & box({int(tree.feature[node]): side})))
+    features = [Feature.from_label(n if isinstance(n, int) else str(n)) for n in labels]
+    return RuleList(features, range(len(features)), rules)
+
+
+def _left_side(limit: float) -> Side:
+    """The numbers that are at most the limit once they are rounded to float32, as the tree does."""
+    if math.isinf(limit):
+        return NUMBERS
+    below = np.float32(limit)
+    if float(below) > limit:
+        below = np.nextafter(below, np.float32(-np.inf))
+    halfway = (float(below) + float(np.nextafter(below, np.float32(np.inf)))) / 2
+    return threshold("=<" if np.float32(halfway) == below else "<", halfway)
+
+
+def _outcome(model: Any, value: Any) -> Outcome:
+    if not hasattr(model, "classes_"):
+        return float(value[0])
+    label = model.classes_[int(np.argmax(value))]
+    return str(label) if isinstance(label, str) else as_cell(label)

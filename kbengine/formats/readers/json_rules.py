@@ -1,0 +1,157 @@
+"""The versioned JSON that kbengine writes."""
+
+from __future__ import annotations
+
+import json
+import math
+from typing import Any
+
+from kbengine.errors import Location, RulesError
+from kbengine.formats import json_schema as schema
+from kbengine.formats.builder import Builder
+from kbengine.formats.format import Document, Format
+from kbengine.theory import domain, goals
+from kbengine.theory.names import Feature
+from kbengine.theory.program import Program
+from kbengine.theory.terms import Term, Var, chain, make
+
+
+def recognises(text: str) -> bool:
+    return text.lstrip().startswith("{") and text.lstrip()[1:].lstrip().startswith('"')
+
+
+def read(document: Document) -> Program:
+    try:
+        content = json.loads(document.text)
+        if not isinstance(content, dict) or content.get("format") != schema.FORMAT:
+            raise document.error(f'this JSON lacks "format": "{schema.FORMAT}".')
+        if content.get("version") != schema.VERSION:
+            raise document.error(
+                f"it is in version {content.get('version')} of the format, and this kbengine "
+                f"reads version {schema.VERSION}. Upgrade kbengine."
+            )
+        return _Reader(document, content).program()
+    except json.JSONDecodeError as problem:
+        raise document.error(
+            f"broken JSON: {problem.msg}.", problem.lineno, problem.colno
+        ) from None
+    except (RecursionError, ValueError):
+        raise document.error("the JSON is nested too deeply, or has too long a number.") from None
+
+
+class _Reader:
+    def __init__(self, document: Document, content: dict[str, Any]) -> None:
+        self._document, self._content = document, content
+        self._place = "predicate"
+        self._builder = Builder(document.source, self._part("predicate", str, "decide"))
+        self._features: dict[str, Var] = {}
+        self._shared: dict[str, Term] = {}
+
+    def _bad(self, what: str, value: object) -> RulesError:
+        return self._document.error(f"in {self._place}: {json.dumps(value)[:80]} is not {what}.")
+
+    def _part(self, key: str, kind: type, default: object) -> Any:
+        self._place = key
+        if not isinstance(value := self._content.get(key, default), kind):
+            raise self._bad(f"a {kind.__name__}", value)
+        return value
+
+    def program(self) -> Program:
+        for entry in self._part("features", list, None):
+            self._add_feature(entry)
+        for entry in self._part("domains", list, []):
+            self._add_domain(entry)
+        for name, condition in self._part("conditions", dict, {}).items():
+            self._shared[name] = self._builder.helper(self._condition(condition))
+        for number, rule in enumerate(self._part("rules", list, None), 1):
+            self._place = f"rule {number}"
+            if not isinstance(rule, dict) or not {"if", "then"} <= rule.keys():
+                raise self._bad('an object with "if" and "then"', rule)
+            conditions = goals.conjuncts(self._condition(rule["if"]))
+            self._builder.rule(conditions, self._outcome(rule["then"]))
+        return self._builder.program()
+
+    def _add_feature(self, entry: Any) -> None:
+        match entry:
+            case {"name": str(name), "column": int(column)} if column >= 0:
+                self._features[name] = self._builder.feature(column)
+            case {"name": str(name)} if "column" not in entry:
+                self._features[name] = self._builder.add_feature(Feature.called(name))
+            case _:
+                raise self._bad("a feature", entry)
+
+    def _add_domain(self, entry: Any) -> None:
+        match entry:
+            case {"name": str(name), "one_of": list(values)}:
+                values_term = make("one_of", tuple(map(self._constant, values)))
+            case {"name": str(name), "real": [low, high]} | {
+                "name": str(name),
+                "integer": [low, high],
+            }:
+                ends = (-math.inf if low is None else low, math.inf if high is None else high)
+                values_term = make(
+                    "real" if "real" in entry else "integer", *map(self._constant, ends)
+                )
+            case _:
+                raise self._bad("a domain", entry)
+        fact = make("feature", name, values_term)
+        self._builder.declare(domain.read_axis(fact, Location(self._document.source)))
+
+    def _constant(self, value: object) -> Term:
+        if isinstance(value, bool) or not isinstance(value, str | int | float) or value != value:
+            raise self._bad("a number or a text", value)
+        return value
+
+    def _condition(self, condition: Any) -> Term:
+        match condition:
+            case bool():
+                return "true" if condition else "fail"
+            case {"all": list(parts)} | {"any": list(parts)} if len(condition) == 1:
+                [key] = condition
+                empty = "true" if key == "all" else "fail"
+                return chain(
+                    [self._condition(part) for part in parts], schema.CONNECTIVES[key], empty
+                )
+            case {"not": part} if len(condition) == 1:
+                return make("\\+", self._condition(part))
+            case {"condition": str(name)} if name in self._shared:
+                return self._shared[name]
+            case {"feature": str(name), "test": str(test)} if name in self._features:
+                return self._test(self._features[name], test, condition)
+        raise self._bad("a condition on the listed features", condition)
+
+    def _test(self, subject: Var, test: str, condition: Any) -> Term:
+        goal = schema.TESTS.get(test, "")
+        match condition.get("value"):
+            case None if test in ("present", "number", "text"):
+                return make(goal, subject)
+            case list(values) if test == "in":
+                return make(goal, subject, tuple(map(self._constant, values)))
+            case int() | float() as value if goal in goals.COMPARISONS:
+                return make(goal, subject, self._constant(value))
+            case value if test in ("=", "!="):
+                return make(goal, subject, self._constant(value))
+        raise self._bad("a test", condition)
+
+    def _outcome(self, outcome: object) -> Term | None:
+        if not isinstance(outcome, dict):
+            return None if outcome is None else self._constant(outcome)
+        stack: list[Term] = []
+        for step in outcome["formula"] if isinstance(outcome.get("formula"), list) else ():
+            match step:
+                case {"feature": str(name)} if name in self._features:
+                    stack.append(self._features[name])
+                case {"apply": str(name), "arguments": int(count)} if count in schema.FUNCTIONS.get(
+                    name, ()
+                ) and count <= len(stack):
+                    stack[-count:] = [make(name, *stack[-count:])]
+                case int() | float():
+                    stack.append(self._constant(step))
+                case _:
+                    raise self._bad("a step of a formula", step)
+        if len(stack) != 1:
+            raise self._bad("a formula", outcome)
+        return stack[0]
+
+
+FORMATS = [Format("json", recognises, read)]

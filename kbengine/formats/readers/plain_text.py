@@ -1,0 +1,160 @@
+"""Rules as papers print them: ``Ripe if Sugar > 14.5``, or ``IF a > 1 THEN y ELSE z``."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from kbengine.errors import Location, RulesError
+from kbengine.formats import phrases
+from kbengine.formats.builder import Builder, constant
+from kbengine.formats.format import Document, Format
+from kbengine.theory import domain, goals
+from kbengine.theory.program import Program
+from kbengine.theory.reader import read_term
+from kbengine.theory.terms import Compound, Term, Var, fold, with_arguments
+
+_COMMENT = re.compile(r"(^|\s)(#(\s|$)|%(\s|%|$)|//).*|^\s*[#%].*")
+_NUMBERING = re.compile(
+    r"\s*((rule|r)\s*#?\d+\s*[:.)]|\(?\d+[.):](?=\s)|[-*•](?=\s+\S{3}))?\s*", re.I
+)
+_KEYWORD = re.compile(r"(?<![\w-])(if|then|else|otherwise)(?![\w-])|^default(?=:)|->|[→⇒←]", re.I)
+_JOINS = r"((?<![\w-])(and|or|then)(?![\w-])|[∧∨&])"
+_CONTINUES, _GOES_ON = (
+    re.compile(rf"\s*{_JOINS}", re.I),
+    re.compile(rf"({_JOINS}|\bif|\belse)\s*$", re.I),
+)
+_SUBJECT = re.compile(r"[\w' ’‘]+?(\s+is\s+|\s*:?=\s*)(?=\S)", re.I)
+_STATISTICS = re.compile(r"\s+[(\[][^()\[\]]*\d[^()\[\]]*[)\]]$")
+_FORMULA = re.compile(r".*\*|.*\d\s+[-+/]\s|.*\s[-+/]\s+\d")
+_KINDS = {"->": "→", "⇒": "→", "←": "if", "otherwise": "else", "default": "else"}
+_PROLOG_NOISE = re.compile(r"%.*|/\*[\s\S]*?\*/|^\s*#.*|'[^'\n]*'|\"[^\"\n]*\"", re.MULTILINE)
+
+
+def recognises(text: str) -> bool:
+    bare = _PROLOG_NOISE.sub(" ", text)
+    has_keyword = re.search(r"(^|\s)(if\s|otherwise\b|else\b)|\s->\s|[→⇒←]", bare, re.I)
+    return bool(has_keyword) and ":-" not in bare and "-->" not in bare
+
+
+def _masked(text: str) -> str:
+    """The text with what is inside quotes blotted out, so that no keyword is seen there."""
+    pattern = rf"(?<!\w)({phrases.quoted_pattern()})"
+    return re.sub(pattern, lambda quoted: f"'{'_' * (len(quoted[0]) - 2)}'", text)
+
+
+@dataclass
+class _Statement:
+    line: int
+    text: str
+
+
+def _statements(document: Document) -> list[_Statement]:
+    """One for each line, unless the line plainly carries on from the one before."""
+    found: list[_Statement] = []
+    for number, line in document.lines():
+        comment = _COMMENT.search(_masked(line))
+        if not (line := line[: comment.start() if comment else None].rstrip()):
+            continue
+        if found and (_CONTINUES.match(line) or _GOES_ON.search(found[-1].text[-12:])):
+            found[-1].text += " " + line.strip()
+        else:
+            found.append(_Statement(number, line))
+    return found
+
+
+def read(document: Document) -> Program:
+    builder = Builder(document.source)
+    for statement in _statements(document):
+        line, text = statement.line, statement.text
+        try:
+            if text.lstrip().startswith("feature("):
+                location = Location(document.source, line)
+                builder.declare(domain.read_axis(_as_prolog(text, 0), location))
+            else:
+                _add_rules(builder, statement)
+        except phrases.Unreadable as problem:
+            cause, offset = problem.args
+            raise document.error(cause, line, offset + 1) from None
+    return builder.program()
+
+
+def _add_rules(builder: Builder, statement: _Statement) -> None:
+    def feature(name: str) -> Var:
+        return builder.feature(name, statement.line)
+
+    for condition, outcome in _rules(statement.text):
+        tests: list[Term] = []
+        if condition is not None:
+            try:
+                tests = goals.conjuncts(phrases.read_condition(statement.text[condition], feature))
+            except phrases.Unreadable as problem:
+                raise phrases.Unreadable(
+                    problem.args[0], condition.start + problem.args[1]
+                ) from None
+        answer = _outcome(statement.text[outcome], outcome.start, feature)
+        builder.rule(tests, answer, statement.line, statement.text.strip())
+
+
+def _rules(text: str) -> Iterator[tuple[slice | None, slice]]:
+    """Where the condition and the outcome of each rule in a statement are."""
+    masked = _masked(text).rstrip(".; ")
+    numbering = _NUMBERING.match(masked)
+    begin = start = numbering.end() if numbering else 0
+    pieces: list[slice] = []
+    kinds = []
+    for keyword in [*_KEYWORD.finditer(masked[start:]), None]:
+        stop = len(masked) if keyword is None else start + keyword.start()
+        if content := re.search(r"[^\s,:;](.*[^\s,:;])?", masked[begin:stop]):
+            pieces.append(slice(begin + content.start(), begin + content.end()))
+            kinds.append("_")
+        if keyword is not None:
+            kinds.append(_KINDS.get(keyword[0].lower(), keyword[0].lower()))
+            begin = start + keyword.end()
+    form = " ".join(kinds)
+    if form in ("_ if _", "_ else", "else _"):
+        yield (pieces[1] if len(pieces) == 2 else None), pieces[0]
+    elif re.fullmatch(r"_ → _|(else )?if _ (then|→) _( else if _ then _)*( else _)?", form):
+        yield from zip(pieces[::2], pieces[1::2], strict=False)
+        if len(pieces) % 2:
+            yield None, pieces[-1]
+    else:
+        raise phrases.Unreadable(
+            "this is not a rule. Write OUTCOME if CONDITION, IF CONDITION THEN OUTCOME, or "
+            "OUTCOME otherwise. A title or a note starts with #.",
+            start,
+        )
+
+
+def _outcome(text: str, offset: int, feature: Callable[[str], Var]) -> Term | None:
+    if text.lower() == "abstain":
+        return None
+    if subject := _SUBJECT.match(_masked(text)):
+        text = text[subject.end() :]
+    masked = _masked(text)
+    if _FORMULA.match(_STATISTICS.sub("", masked) if "*" not in masked else masked):
+
+        def named(node: Term, args: list[Term]) -> Term:
+            name = node.name if isinstance(node, Var) else node
+            return feature(name) if isinstance(name, str) else with_arguments(node, args)
+
+        formula = fold(_as_prolog(text.replace("−", "-"), offset), named)
+        if isinstance(formula, Compound):
+            return formula
+    text = text[: len(masked := _STATISTICS.sub("", masked))]
+    if re.fullmatch("'_*'", masked):
+        return phrases.unquoted(text)
+    if re.search(r"\s(and|or)\s|=.|\s[<>]", masked.lstrip("<>="), re.I):
+        raise phrases.Unreadable(f"if {text} is one outcome, put it in quotes.", offset)
+    return constant(text) if (number := phrases.number_in(text)) is None else number
+
+
+def _as_prolog(text: str, offset: int) -> Term:
+    try:
+        return read_term(text)
+    except RulesError as problem:
+        raise phrases.Unreadable(problem.message.splitlines()[0], offset) from None
+
+
+FORMATS = [Format("text", recognises, read, is_fallback=True)]

@@ -1,0 +1,89 @@
+"""Versioned JSON."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from kbengine.formats import json_schema as schema
+from kbengine.formats.builder import Builder
+from kbengine.geometry.axis import Axis, Kind
+from kbengine.geometry.values import plain
+from kbengine.theory import goals
+from kbengine.theory.terms import Compound, Term, Var, arguments, flatten, fold, indicator, is_a
+
+_TESTS = {goal: test for test, goal in schema.TESTS.items()} | {"=:=": "=", "=\\=": "!="}
+_CONNECTIVES = {goal: key for key, goal in schema.CONNECTIVES.items()}
+
+
+def write(builder: Builder) -> str:
+    document = {
+        "format": schema.FORMAT,
+        "version": schema.VERSION,
+        "predicate": builder.predicate,
+        "features": [
+            {"name": f.name} | ({} if f.position is None else {"column": f.position})
+            for f in builder.features
+        ],
+        "domains": [_domain(axis) for axis in builder.axes],
+        "conditions": {c.predicate.name: _condition(c.body) for c in builder.helpers},
+        "rules": [
+            {"if": _condition(goals.conjunction(conditions)), "then": _outcome(outcome)}
+            for conditions, outcome, *_ in builder.rules
+        ],
+    }
+    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+
+
+def _domain(axis: Axis) -> dict[str, Any]:
+    if axis.kind is Kind.CATEGORY:
+        return {"name": axis.name, "one_of": [plain(v) for v in axis.values.points() or ()]}
+    ends = [None if abs(end) == float("inf") else plain(end) for end, _ in axis.values.cuts]
+    return {"name": axis.name, axis.kind.value: ends}
+
+
+def _parts(goal: Term) -> Sequence[Term]:
+    is_chain = is_a(goal, ",", 2) or is_a(goal, ";", 2)
+    return (
+        flatten(goal, goal.name)
+        if isinstance(goal, Compound) and is_chain
+        else goals.inner_goals(goal)
+    )
+
+
+def _condition(goal: Term) -> Any:
+    def combine(goal: Term, parts: list[Any]) -> Any:
+        name, _ = indicator(goal) or ("", 0)
+        if parts:
+            return {"not": parts[0]} if name == "\\+" else {_CONNECTIVES[name]: parts}
+        if name not in _TESTS:
+            return name == "true" if name in ("true", "fail") else {"condition": name}
+        subject, *value = arguments(goal)
+        assert isinstance(subject, Var)
+        if name == "=<" and value == ["inf"]:
+            return {"feature": subject.name, "test": "<=", "value": sys.float_info.max}
+        return {
+            "feature": subject.name,
+            "test": _TESTS[name],
+            **dict(zip(["value"], value, strict=False)),
+        }
+
+    return fold(goal, combine, _parts)
+
+
+def _outcome(outcome: Term | None) -> Any:
+    """A formula is a flat list in postfix order, so that a long sum does not nest."""
+    if not isinstance(outcome, Compound | Var):
+        return outcome
+    steps: list[Any] = []
+
+    def note(node: Term, args: list[None]) -> None:
+        if isinstance(node, Compound):
+            steps.append({"apply": node.name, "arguments": len(args)})
+        else:
+            steps.append({"feature": node.name} if isinstance(node, Var) else node)
+
+    fold(outcome, note)
+    return {"formula": steps}

@@ -1,0 +1,45 @@
+"""Standard Prolog, which plain SWI-Prolog consults without a warning."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from kbengine.theory import domain, names
+from kbengine.theory.names import Feature
+from kbengine.theory.program import FEATURE_NAMES, Program
+from kbengine.theory.terms import Compound, Indicator, Term, Var, make, substitute, subterms
+from kbengine.theory.writer import variable_name, write_clause
+
+
+def write(program: Program, lookups: Iterable[Indicator] = (), comment: str = "") -> str:
+    """``lookups`` are declared dynamic, since their facts are usually elsewhere."""
+    declarations = [term for term, _ in program.declarations]
+    declarations += [make("dynamic", make("/", *lookup)) for lookup in lookups]
+    preamble = [write_clause(make(":-", term)) for term in declarations]
+    preamble += [write_clause(domain.declaration(axis)) for axis in program.axes]
+    if program.features is not None and not _variables_can_name(program.features):
+        labels = tuple(feature.label for feature in program.features)
+        preamble.append(write_clause(make(FEATURE_NAMES, labels)))
+    blocks = [[f"% {line}" for line in comment.splitlines()], preamble]
+    for clauses in program.predicates.values():
+        blocks.append([write_clause(_without_singletons(clause.term)) for clause in clauses])
+    text = "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+    return text if text.isascii() else ":- encoding(utf8).\n\n" + text
+
+
+def _variables_can_name(features: Sequence[Feature]) -> bool:
+    keys = {names.key(variable_name(feature.name)) for feature in features}
+    is_faithful = keys == {names.key(feature.name) for feature in features}
+    by_name = all(feature.position is None for feature in features)
+    return is_faithful and by_name and 0 < len(keys) == len(features)
+
+
+def _without_singletons(clause: Term) -> Term:
+    """A variable starts with an underscore just when it occurs once."""
+    counts = Counter(part for part in subterms(clause) if isinstance(part, Var))
+    renamed = {}
+    for serial, (variable, count) in enumerate(counts.items(), 1):
+        name = variable_name(variable.name.lstrip("_")) if variable.name.strip("_") else ""
+        renamed[variable] = Var("_" + name if count == 1 else name or "V", serial)
+    return substitute(clause, renamed.__getitem__) if isinstance(clause, Compound) else clause

@@ -1,0 +1,34 @@
+"""Turns a dialogue that reads its inputs and prints a verdict into a predicate of those inputs."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from kbengine.theory import flow, goals
+from kbengine.theory.program import Clause, Program
+from kbengine.theory.terms import Var, is_a, make
+
+
+def with_arguments_for_reads(program: Program) -> Program:
+    """``go :- read(Age), ( Age > 17 -> ... )`` becomes ``go(Age) :- ( Age > 17 -> ... )``."""
+    lone = [cs[0] for p, cs in program.predicates.items() if not p.arity and len(cs) == 1]
+    dialogues = {clause: opened for clause in lone if (opened := _opened(clause))}
+    if not dialogues:
+        return program
+    called = {callee for clause in program.clauses for callee in flow.callees(program, clause)}
+    opened_clauses = {c: opened for c, opened in dialogues.items() if c.predicate not in called}
+    return replace(program, clauses=[opened_clauses.get(c, c) for c in program.clauses])
+
+
+def _opened(clause: Clause) -> Clause | None:
+    """Only a clause that does its own testing: one that hands its inputs on is a wrapper."""
+    steps = goals.conjuncts(clause.body)
+    reads = [n for n, goal in enumerate(steps) if is_a(goal, "read", 1)]
+    inputs = [goal.args[0] for goal in steps if is_a(goal, "read", 1)]
+    if not reads or not all(isinstance(each, Var) for each in inputs):
+        return None
+    if not any(goals.is_test(goal) or is_a(goal, "=", 2) for goal in clause.calls):
+        return None
+    asking = [g for g in steps[: reads[-1]] if not (goals.is_print(g) or is_a(g, "read", 1))]
+    body = goals.conjunction(asking + steps[reads[-1] + 1 :])
+    return replace(clause, head=make(clause.predicate.name, *inputs), body=body)

@@ -1,0 +1,69 @@
+import pytest
+
+from kbengine import RulesError, loads
+
+ROWS = {"Sugar": [11, 12, 15, None], "Skin colour": ["red", "pale green", "red", "red"]}
+
+
+@pytest.mark.parametrize(
+    ("condition", "holds"),
+    [
+        ("11 < Sugar <= 14.5", [0, 1, 0, 0]),
+        ("sugar ≥ 12 ∧ skin colour = red", [0, 0, 1, 0]),
+        ("(Sugar > 14) OR ‘Skin colour’ is “pale green”", [0, 1, 1, 0]),
+        ("Skin colour = pale green", [0, 1, 0, 0]),
+        ("Sugar != 12, Skin_colour is not 'pale green'", [1, 0, 1, 0]),
+        ("not Sugar > 11", [1, 0, 0, 1]),
+        ("Sugar in [11, 15]", [0, 1, 1, 0]),
+        ("Sugar ∈ [11, 15]", [1, 1, 1, 0]),
+        ("Sugar in [11, 15)", [1, 1, 0, 0]),
+        ("Sugar not in {11, 15}", [0, 1, 0, 0]),
+        ("Sugar is between 11 and 12 and Sugar > −1e3", [1, 1, 0, 0]),
+        ("Sugar is greater than or equal to 12", [0, 1, 1, 0]),
+        ("Sugar is below 12", [1, 0, 0, 0]),
+        ("Sugar is missing", [0, 0, 0, 1]),
+    ],
+)
+def test_conditions(condition, holds):
+    assert loads(f"Ripe if {condition}").fires(ROWS).tolist() == holds
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "very ripe if Sugar > 11\nraw otherwise",
+        "# Fruit\noutput is 'very ripe' if 'Sugar' > 11.\r\noutput is 'raw' otherwise.",
+        "IF Sugar > 11 THEN very ripe ELSE raw",
+        "R1: If Sugar > 11\n  and Sugar < 99,\n  then class = very ripe (95%)\nR2: Else class = raw",
+        "1. Sugar > 11 → very ripe  # sweet\n2. Default: raw",
+        "if Sugar > 11 then very ripe\nelse if true then raw",
+    ],
+)
+def test_layouts(text):
+    assert loads(text).predict(ROWS).tolist() == ["raw", "very ripe", "very ripe", "raw"]
+
+
+def test_formulas_units_and_abstentions():
+    text = "abstain if width (cm) > 5\ny = 1.5 + 2 * 'width (cm)' otherwise"
+    assert loads(text).predict({"width (cm)": [9, 1]}).tolist() == [None, 3.5]
+
+
+def test_a_rule_is_explained_in_its_own_words():
+    found = loads("a if x > 5\n\nb if x > 1").explain({"x": 2})
+    assert (found.rule, found.line, found.clause) == (2, 3, "b if x > 1")
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("My rules", "not a rule"),
+        ("b if x >", "cut short"),
+        ("b if x > 1,5", "Decimals take a point"),
+        ("b if x is about 5", "put it in quotes"),
+        ("if x > 1 then b and c", "put it in quotes"),
+        ("if x > 1 then if y > 1 then b", "not a rule"),
+    ],
+)
+def test_what_is_unclear_is_refused(line, message):
+    with pytest.raises(RulesError, match=f"rules:2:.*{message}"):
+        loads(f"a if x > 9\n{line}")
