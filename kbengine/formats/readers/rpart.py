@@ -1,0 +1,96 @@
+"""A classification or regression tree as R prints an ``rpart`` object."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from kbengine.formats.builder import constant
+from kbengine.formats.format import Document, Format
+from kbengine.formats.printouts import (
+    NUMBER,
+    Condition,
+    categories,
+    filled_lines,
+    marked_by,
+    read_number,
+)
+from kbengine.formats.trees import Branch, Leaf, Node, tree_program
+from kbengine.theory.program import Program
+from kbengine.theory.terms import Term
+
+_LEGEND = r"node\), split, n, "
+_SURROUNDINGS = re.compile(rf"n= ?\d|{_LEGEND}|\* denotes terminal node|>(?: |$)")
+_NODE = re.compile(r"(\d{1,18})\) +(.+)")
+_SHARES = re.compile(rf"(.+) \( *({NUMBER}(?: +{NUMBER})*)\)")
+_SIZES = re.compile(rf"(?<=\S)(?= +(\d+) +({NUMBER}) +(\S.*))")
+_SPLIT = re.compile(r"(.+?)(< |>=|=)(.+)")
+_ROOT = 1
+
+
+def read(document: Document) -> Program:
+    return tree_program(document, list(_nodes(document)))
+
+
+def _nodes(document: Document) -> Iterator[Node]:
+    path: list[int] = []
+    for line, text in filled_lines(document):
+        if _SURROUNDINGS.match(text):
+            continue
+        if not (match := _NODE.fullmatch(text)):
+            raise document.error("expected a node of rpart, such as 2) a< 1.5 40 3 ...", line)
+        number = int(match[1])
+        depth = number.bit_length() - 1
+        fits = path[depth - 1 : depth] == [number // 2] if path else number == _ROOT
+        if not fits:
+            raise document.error(f"node {number} does not follow its parent.", line)
+        path[depth:] = [number]
+        split, outcome = _fields(document, line, match[2].removesuffix("*").rstrip())
+        if number != _ROOT:
+            yield Branch(depth - 1, line, _condition(document, line, split))
+        if text.endswith("*"):
+            yield Leaf(depth, line, outcome)
+    if path == [_ROOT] and not document.text.rstrip("> \n").endswith("*"):
+        raise document.error("the root has no branches. Is the printout cut off?", line)
+
+
+def _fields(document: Document, line: int, text: str) -> tuple[str, Term]:
+    """A node's split and outcome, which lie on either side of its size and its loss."""
+    if classified := _SHARES.fullmatch(text):
+        text = classified[1]
+        readings = list(_SIZES.finditer(text))
+        if len(readings) > 1:
+            # A category ends in a number, or the label starts with one. The shares give the loss.
+            wrong = 1 - max(map(float, classified[2].split()))
+            readings = [r for r in readings if _is_near(float(r[2]), wrong, float(r[1]))]
+        if len(readings) == 1:
+            return text[: readings[0].start()], constant(readings[0][3].rstrip())
+    else:
+        split, *numbers = text.rsplit(maxsplit=3)
+        if len(numbers) == 3 and all(re.fullmatch(NUMBER, number) for number in numbers):
+            return split, read_number(document, numbers[-1], line)
+    raise document.error("cannot tell this node's split, n, loss and outcome apart.", line)
+
+
+def _is_near(count: float, share: float, size: float) -> bool:
+    """Whether ``count`` is that share of ``size``, where the share may have only two digits."""
+    return abs(count - share * size) <= 0.01 * size
+
+
+def _condition(document: Document, line: int, split: str) -> Condition:
+    if not (match := _SPLIT.fullmatch(split)):
+        raise document.error(f"expected a split, such as a< 1.5 or b=x,y, not {split!r}.", line)
+    name, operator, value = (part.strip() for part in match.groups())
+    if operator == "=":
+        return Condition(name, "member", tuple(_levels(value, categories(document, name))))
+    return Condition(name, operator, read_number(document, value, line))
+
+
+def _levels(text: str, known: Sequence[str]) -> Iterator[str]:
+    """The categories between commas, other than commas inside a known category."""
+    whole = sorted((level for level in known if "," in level), key=len, reverse=True)
+    level = "|".join([*map(re.escape, whole), "[^,]*"])
+    return (match[1] for match in re.finditer(f"({level}),", f"{text},"))
+
+
+FORMATS = [Format("rpart", marked_by(_LEGEND, r"1\) root +\d+ +\d"), read)]
