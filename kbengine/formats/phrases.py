@@ -110,7 +110,9 @@ class _Goals(Transformer_NonRecursive[Token, Term]):
         return constant(phrase.text) if phrase.number is None else phrase.number
 
     def _bound(self, phrase: _Phrase) -> Term:
-        number = number_in(phrase.text)
+        number, words = number_in(phrase.text), phrase.text.split()
+        if not phrase.is_quoted and number is None and number_in(words[0]) is not None:
+            raise Unreadable(f"expected a number alone, not {phrase.text}.", phrase.offset)
         return self._feature(phrase.text) if number is None else number
 
     def flag(self, phrase: _Phrase) -> Term:

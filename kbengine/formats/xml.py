@@ -11,7 +11,7 @@ from kbengine.errors import Location, RulesError
 from kbengine.formats.format import Document
 from kbengine.geometry.values import by_value
 
-_START = re.compile(r"\s*<(?:[?!]|[A-Za-z_][\w.:-]*(?:\s|/?>))")
+_START = re.compile(r"(?!\s*<\w+ \[)\s*<(?:[?!]|[A-Za-z_][\w.:-]*(?:\s|/?>))")
 _COMMENT_OR_TAG = re.compile(r"<!--.*?(?:-->|\Z)|<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL)
 
 

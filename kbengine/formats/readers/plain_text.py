@@ -54,6 +54,7 @@ def _statements(document: Document) -> list[_Statement]:
     """One for each line, unless the line plainly carries on from the one before."""
     found: list[_Statement] = []
     for number, line in document.lines():
+        line = re.sub("[\u00a0\u202f]", " ", line)
         comment = _COMMENT.search(_masked(line))
         if not (line := line[: comment.start() if comment else None].rstrip()):
             continue
