@@ -1,3 +1,8 @@
+from .api.arena import Area as Area
+from .api.checking import Check as Check
+from .api.checking import Conflict as Conflict
+from .api.checking import RedundantCondition as RedundantCondition
+from .api.checking import check as check
 from .api.comparison import Comparison as Comparison
 from .api.comparison import RulePair as RulePair
 from .api.comparison import compare as compare
@@ -7,6 +12,9 @@ from .api.contenders import LocalExplanation as LocalExplanation
 from .api.conversion import dumps as dumps
 from .api.conversion import from_sklearn as from_sklearn
 from .api.conversion import save as save
+from .api.difference import Diff as Diff
+from .api.difference import Disagreement as Disagreement
+from .api.difference import diff as diff
 from .api.engine import Answers as Answers
 from .api.engine import Engine as Engine
 from .api.explanation import Condition as Condition
@@ -16,10 +24,16 @@ from .api.knowledge_base import Rule as Rule
 from .api.knowledge_base import load as load
 from .api.knowledge_base import loads as loads
 from .api.region import Region as Region
+from .api.rewriting import merge as merge
+from .api.rewriting import simplify as simplify
 from .api.scoring import Ranking as Ranking
 from .api.scoring import Score as Score
 from .api.scoring import rank as rank
 from .api.scoring import score as score
+from .api.support import RuleSupport as RuleSupport
+from .api.why_not import Refusal as Refusal
+from .api.why_not import WhyNot as WhyNot
+from .api.why_not import why_not as why_not
 from .data.reading import read_table as read_table
 from .errors import DataError as DataError
 from .errors import KBEngineError as KBEngineError

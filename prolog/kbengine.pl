@@ -9,9 +9,17 @@
             volume/2,                   % +Region, -Share
             similarity/4,               % ?KB1, ?KB2, ?Metric, -Score
             similarity/5,               % ?KB1, ?KB2, ?Metric, -Score, +Options
-            quality/3                   % ?KB, ?Measure, -Value
+            quality/3,                  % ?KB, ?Measure, -Value
+            check/2,                    % ?KB, ?Finding
+            diff/3,                     % ?KB1, ?KB2, ?Disagreement
+            equivalent/3,               % ?KB1, ?KB2, ?Truth
+            simplify/2,                 % +KB, -Text
+            simplify/3,                 % +KB, -Text, +Options
+            merge/3,                    % +KBs, +Vote, -Text
+            why_not/4,                  % ?KB, +Instance, +Outcome, ?Reason
+            why_not/5                   % ?KB, +Instance, +Outcome, ?Reason, +Options
           ]).
-:- use_module(library(error), [must_be/2]).
+:- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [member/2]).
 :- use_module(host, [host/2, ask_theory/2]).
 
@@ -149,3 +157,82 @@ measure(volume_coverage).
 measure(qs).
 measure(fire(1)).
 measure(wind(1, 1, 1)).
+
+%!  check(?KB, ?Finding) is nondet.
+%
+%   Finding is proved of KB. It is gap(Region, Witness), conflict(Rule1, Rule2, Region, Witness),
+%   dead(Rule), only_missing(Rule), redundant(Rule) or redundant(Rule, GoalText). It is
+%   unknown(Text) where something could not be settled.
+
+check(KB, Finding) :-
+    theory(KB),
+    host(check(KB), Findings),
+    member(Finding, Findings).
+
+%!  diff(?KB1, ?KB2, ?Disagreement) is nondet.
+%
+%   Disagreement is disagreement(Outcome1, Outcome2, Region, Witness), from the largest, with `?`
+%   for an abstention. It is unknown(Text) where something could not be settled.
+
+diff(KB1, KB2, Disagreement) :-
+    theory(KB1),
+    theory(KB2),
+    host(diff(KB1, KB2), Disagreements),
+    member(Disagreement, Disagreements).
+
+%!  equivalent(?KB1, ?KB2, ?Truth) is nondet.
+%
+%   Truth is `true`, `false` or `unknown`: whether the two answer every complete instance alike.
+
+equivalent(KB1, KB2, Truth) :-
+    theory(KB1),
+    theory(KB2),
+    host(equivalent(KB1, KB2), Truth).
+
+%!  simplify(+KB, -Text) is det.
+%!  simplify(+KB, -Text, +Options) is det.
+%
+%   Text holds the clauses of a knowledge base that is equivalent to KB and no larger. With the
+%   option `unordered`, they are disjoint instead.
+
+simplify(KB, Text) :-
+    simplify(KB, Text, []).
+
+simplify(KB, Text, Options) :-
+    must_be(atom, KB),
+    must_be(list(oneof([unordered])), Options),
+    ( Options == [] -> Order = ordered ; Order = unordered ),
+    host(simplify(KB, Order), Text).
+
+%!  merge(+KBs, +Vote, -Text) is det.
+%
+%   Text holds the clauses of a knowledge base that answers as KBs do by Vote: `unanimity`,
+%   `majority`, `priority` or `weighted`.
+
+merge(KBs, Vote, Text) :-
+    must_be(list(atom), KBs),
+    must_be(atom, Vote),
+    host(merge(KBs, Vote), Text).
+
+%!  why_not(?KB, +Instance, +Outcome, ?Reason) is nondet.
+%!  why_not(?KB, +Instance, +Outcome, ?Reason, +Options) is nondet.
+%
+%   Reason is fails(Rule, GoalTexts) or preceded(Rule, EarlierRule) for each rule that would give
+%   Outcome, then change(Values, Distance) for the nearest change that does. It is unknown(Text)
+%   if a nearer one may exist. The option fixed(Features) holds features as they are.
+
+why_not(KB, Instance, Outcome, Reason) :-
+    why_not(KB, Instance, Outcome, Reason, []).
+
+why_not(KB, Instance, Outcome, Reason, Options) :-
+    must_be(list, Instance),
+    must_be(atomic, Outcome),
+    (   Options == []
+    ->  Fixed = []
+    ;   Options = [fixed(Fixed)]
+    ->  must_be(list(atom), Fixed)
+    ;   domain_error(why_not_options, Options)
+    ),
+    theory(KB),
+    host(why_not(KB, Instance, Outcome, Fixed), Reasons),
+    member(Reason, Reasons).

@@ -94,9 +94,7 @@ class TheoryContender(Contender):
         return self.reasoner.own_rows(rows, self._sample.space.places(self.reasoner))
 
     def verdicts_on(self, rows: Rows) -> Verdicts:
-        return self.reasoner.verdicts(
-            self._own(rows), "prolog" if self.decisions.obstacles else "numpy"
-        )
+        return self.reasoner.exact_verdicts(self._own(rows))
 
     def _stating(self, rows: Rows) -> Iterator[tuple[int, Integers]]:
         return self.reasoner.stating(self._own(rows))

@@ -22,10 +22,13 @@ from kbengine.formats.fitted_trees import rules_of_tree
 from kbengine.formats.flat import RuleList, flat_rules, phrased
 from kbengine.formats.writers import json_rules, plain_text, prolog, table
 from kbengine.saving import write_atomically
+from kbengine.theory import arithmetic
 from kbengine.theory.names import Feature
 from kbengine.theory.shape import OutcomeIn
 from kbengine.theory.terms import Var, make
 from kbengine.theory.theory import Theory
+from kbengine.theory.translation import Formula, Outcome
+from kbengine.theory.writer import write_term
 
 Notation: TypeAlias = Literal["prolog", "text", "csv", "json"]
 _BY_ENDING: dict[str, Notation] = {".txt": "text", ".csv": "csv", ".json": "json"}
@@ -107,6 +110,15 @@ def require_boxes(reasoner: Reasoner, job: str) -> None:
             f"this clause {obstacle.reason}, so it is not a union of boxes, which {job} needs.",
             obstacle.location,
         )
+
+
+def outcome_text(outcome: Outcome | Formula, features: Sequence[str]) -> Outcome:
+    """A constant as it is, and a formula as text."""
+    if not isinstance(outcome, Formula):
+        return outcome
+    return write_term(
+        arithmetic.with_inputs(outcome.expression or "computed", lambda f: Var(features[f]))
+    )
 
 
 def predicate_of(theory: Theory) -> str:

@@ -11,11 +11,11 @@ from typing import Any, Self, Unpack
 
 from kbengine.api.host import Host
 from kbengine.api.knowledge_base import KnowledgeBase, LoadOptions, parse
-from kbengine.api.options import LabelOptions, check_options
+from kbengine.api.options import LabelOptions, check_limit, check_options
 from kbengine.api.reasoner import Runtime
 from kbengine.api.results import Result
 from kbengine.data.frames import Data, as_table
-from kbengine.errors import OptionError, RulesError
+from kbengine.errors import RulesError
 from kbengine.files import PathLike, read_text
 from kbengine.runtime.session import Session
 from kbengine.theory.program import Program, standardised
@@ -109,8 +109,7 @@ class Engine:
         self, goal: str, *, limit: int | None = 1000, output: Callable[[str], object] | None = None
     ) -> Answers:
         """The goal's first ``limit`` solutions. ``output`` is given whatever the goal prints."""
-        if limit is not None and limit < 1:
-            raise OptionError(f"the limit must be at least 1, not {limit}.")
+        check_limit(limit)
         found: list[Solution] = []
         with closing(self.solutions(goal, output=output)) as solutions:
             for solution in solutions:

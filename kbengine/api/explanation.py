@@ -102,12 +102,9 @@ class Explanation:
         if self.rule is None:
             return ()
         reasoner = self._reader.reasoner
-        rule, features = reasoner.theory.rules[self.rule - 1], reasoner.theory.features
+        rule = reasoner.theory.rules[self.rule - 1]
         return tuple(
-            Condition(
-                write_term(goals.map_goals(goal, _as_written)),
-                {features[f].name: self._cells[f] for f in _features_read(reasoner, rule, goal)},
-            )
+            condition_of(reasoner, rule, goal, self._cells)
             for goal in rule.trail.goals()
             if goal not in ("!", "true") and not _only_gives_outcome(goal, rule)
         )
@@ -128,6 +125,15 @@ class Explanation:
             "conditions": [{"goal": c.goal, "values": dict(c.values)} for c in self.conditions],
             "region": None if self.region is None else self.region.to_list(),
         }
+
+
+def condition_of(reasoner: Reasoner, rule: Rule, goal: Term, cells: Sequence[Cell]) -> Condition:
+    features, read = reasoner.theory.features, _features_read(reasoner, rule, goal)
+    return Condition(goal_text(goal), {features[number].name: cells[number] for number in read})
+
+
+def goal_text(goal: Term) -> str:
+    return write_term(goals.map_goals(goal, _as_written))
 
 
 def _as_written(goal: Term) -> Term:

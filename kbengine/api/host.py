@@ -7,15 +7,21 @@ from functools import cache, cached_property
 from typing import Any, cast
 
 from kbengine.api import region as regions
+from kbengine.api import replies
+from kbengine.api.checking import check
 from kbengine.api.comparison import Comparison, compare_in
+from kbengine.api.conversion import dumps
+from kbengine.api.difference import diff
 from kbengine.api.explanation import Explanation, rule_region
 from kbengine.api.knowledge_base import KnowledgeBase
 from kbengine.api.options import LabelOptions, StudyOptions
-from kbengine.api.region import Region
+from kbengine.api.replies import yes
+from kbengine.api.rewriting import merge, simplify
 from kbengine.api.sample import read_axes
 from kbengine.api.scoring import Score, Scorer
 from kbengine.api.space import Space
 from kbengine.api.study import Study
+from kbengine.api.why_not import why_not
 from kbengine.data import labels
 from kbengine.data.table import Table
 from kbengine.errors import DataError, LimitError, OptionError, check_choice, listing, suggestion
@@ -23,19 +29,11 @@ from kbengine.geometry.grid import Grid, OverBudget
 from kbengine.geometry.values import Cell
 from kbengine.metrics.similarity import FIGURES
 from kbengine.runtime.session import Unit
-from kbengine.theory import arithmetic
 from kbengine.theory.shape import NoDecision
-from kbengine.theory.terms import Compound, String, Term, Var, arguments, indicator, make
-from kbengine.theory.translation import Formula, Outcome
+from kbengine.theory.terms import Compound, String, Term, arguments, indicator, make
 from kbengine.theory.writer import write_term
 
-MISSING = "?"
 _MEASURES = ("accuracy", "size", "coverage", "volume_coverage", "qs", "fire", "wind")
-
-
-def yes(term: Term | None) -> Term:
-    """A reply that may have no value: ``yes(Value)`` or ``no``."""
-    return "no" if term is None else make("yes", term)
 
 
 class Host:
@@ -111,10 +109,16 @@ class Host:
 
     def _on_instance(self, row: int) -> Term:
         features, known = self._instances
-        instance = tuple(make("=", name, _term(cells[row - 1])) for name, cells in features.items())
-        return make("row", instance, _term(known[row - 1] if known else None))
+        instance = tuple(
+            make("=", name, replies.cell(cells[row - 1])) for name, cells in features.items()
+        )
+        return make("row", instance, replies.cell(known[row - 1] if known else None))
 
     def explanation(self, name: Term, instance: Term) -> Explanation:
+        return self.named(name).explain(self.values(instance), domain=self.options.get("domain"))
+
+    @staticmethod
+    def values(instance: Term) -> dict[str, object]:
         values: dict[str, object] = {}
         for pair in arguments(instance):
             match pair:
@@ -126,7 +130,7 @@ class Host:
                     raise DataError(
                         f"an instance is a list such as [bn=3, ct= ?], not {write_term(pair)}."
                     )
-        return self.named(name).explain(values, domain=self.options.get("domain"))
+        return values
 
     def _on_decide(self, name: Term, instance: Term) -> Term:
         found = self.explanation(name, instance)
@@ -140,7 +144,7 @@ class Host:
             make("line", found.line or 0),
             make("clause", String(found.clause or "")),
             make("conditions", tuple(String(condition.goal) for condition in found.conditions)),
-            make("region", _region_term(found.region)),
+            make("region", replies.region(found.region)),
         )
         return yes(make("explanation", found.outcome, found.rule, details))
 
@@ -153,8 +157,8 @@ class Host:
     def _on_rule(self, name: Term, rule: int) -> Term:
         reasoner = self.named(name)._reasoner
         region = rule_region(self._space(name), reasoner, rule, "sound")
-        outcome = _outcome_term(reasoner.decisions.outcomes[rule], self.named(name).features)
-        return make("rule", outcome, _region_term(region))
+        outcome = replies.outcome(reasoner.decisions.outcomes[rule], self.named(name).features)
+        return make("rule", outcome, replies.region(region))
 
     def _on_volume(self, term: Term) -> Term:
         region = regions.from_term(term)
@@ -212,27 +216,41 @@ class Host:
             "qs, fire(Psi), wind(A, B, G) or log_wind(A, B, G)."
         )
 
+    def _on_check(self, name: Term) -> Term:
+        return replies.findings(check(self.named(name), self.table, limit=None, **self.options))
+
+    def _on_diff(self, first: Term, second: Term) -> Term:
+        found = diff(self.named(first), self.named(second), self.table, limit=None, **self.options)
+        return replies.disagreements(found)
+
+    def _on_equivalent(self, first: Term, second: Term) -> Term:
+        found = diff(self.named(first), self.named(second), self.table, limit=1, **self.options)
+        return {True: "true", False: "false", None: "unknown"}[found.equivalent]
+
+    def _on_simplify(self, name: Term, order: Term) -> Term:
+        unordered = order == "unordered"
+        return String(
+            dumps(simplify(self.named(name), self.table, unordered=unordered, **self.options))
+        )
+
+    def _on_merge(self, names: Term, vote: Any) -> Term:
+        members = [self.named(name) for name in arguments(names)]
+        return String(dumps(merge(members, self.table, by=vote, **self.options)))
+
+    def _on_why_not(self, name: Term, instance: Term, outcome: Any, fixed: Any) -> Term:
+        found = why_not(
+            self.named(name),
+            self.values(instance),
+            outcome,
+            self.table,
+            fixed=fixed,
+            **self.options,
+        )
+        return replies.reasons(found)
+
 
 def _decides(knowledge_base: KnowledgeBase) -> bool:
     try:
         return knowledge_base.size > 0
     except NoDecision:
         return False
-
-
-def _term(cell: Cell) -> Term:
-    return MISSING if cell is None else cell
-
-
-def _region_term(region: Region | None) -> Term:
-    return "unknown" if region is None else regions.to_term(region)
-
-
-def _outcome_term(outcome: Outcome | Formula, features: tuple[str, ...]) -> Term:
-    if not isinstance(outcome, Formula):
-        return _term(outcome)
-    if outcome.expression is None:
-        return make("computed", Var("_"))
-    return make(
-        "computed", arithmetic.with_inputs(outcome.expression, lambda f: features[f].lower())
-    )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Literal, TypedDict
 
 from kbengine.api.reasoner import EngineName
-from kbengine.errors import suggestion
+from kbengine.errors import OptionError, suggestion
 from kbengine.files import PathLike
 
 
@@ -41,3 +41,8 @@ def check_options(given: Mapping[str, object], allowed: Any) -> None:
     for name in given.keys() - allowed.__optional_keys__:
         hint = suggestion(name, allowed.__optional_keys__)
         raise TypeError(f"unexpected keyword argument {name!r}.{hint}")
+
+
+def check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise OptionError(f"the limit must be at least 1, not {limit}.")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from typing import Any, Literal, TypeAlias, get_args
 
@@ -79,6 +79,15 @@ class Verdicts:
         """The choices, by value."""
         return [None if choice is None else by_value(choice) for choice in self.choices]
 
+    def column(self) -> Column:
+        """The outcomes by value, with a missing one for an abstention."""
+        column = Column.from_codes(self.picks, self.choices)
+        if self.computed is None:
+            return column
+        return replace(
+            column, numbers=np.where(np.isnan(self.computed), column.numbers, self.computed)
+        )
+
     def answering(self) -> Integers:
         """``fired``, with 0 also where the rule that fires abstains."""
         abstains = np.array([choice is None for choice in self.choices])[self.picks]
@@ -123,6 +132,10 @@ class Reasoner:
         if must_confirm and not self._confirm(rows, verdicts):
             return self._ask_prolog(rows)
         return verdicts
+
+    def exact_verdicts(self, rows: Rows) -> Verdicts:
+        """By the quickest engine that can answer, without the confirmation that ``auto`` makes."""
+        return self._ask_prolog(rows) if self.decisions.obstacles else self._match_regions(rows)
 
     def decide(self, cells: Sequence[Cell]) -> tuple[int, Outcome]:
         """The rule that fires on one instance, and its outcome, from Prolog."""

@@ -8,7 +8,8 @@ from kbengine.api.reasoner import Reasoner
 from kbengine.data import binding, domains
 from kbengine.data.domains import Expectation
 from kbengine.errors import suggestion, warn
-from kbengine.geometry.axis import Axis
+from kbengine.geometry.axis import Axis, Kind
+from kbengine.geometry.side import PRESENT
 from kbengine.theory import names
 from kbengine.theory.built_ins import Usage
 from kbengine.theory.names import Feature
@@ -92,6 +93,13 @@ class Space:
     def decisions(self, reasoner: Reasoner) -> DecisionList:
         """The theory's decision list, over this space's features."""
         return reasoner.decisions.renumbered(self._places[reasoner])
+
+    def open_axes(self) -> list[Axis]:
+        """All that each feature could hold: unlike ``axes``, this guesses no type."""
+        return [
+            f.axis() if f.declared or f.usage.numeric else Axis(f.name, Kind.CATEGORY, PRESENT)
+            for f in self.features
+        ]
 
     def axes(self) -> list[Axis]:
         """The domains as far as they are known without data."""

@@ -135,14 +135,10 @@ class Study:
             else:
                 answers = self._classes.codes(verdicts.values())[verdicts.picks]
             if (computed := verdicts.computed) is not None:
-                numbers = computed if self.is_regression else self._coded(Column(computed))
+                numbers = computed if self.is_regression else self._classes.coded(Column(computed))
                 answers = np.where(np.isnan(computed), answers, numbers)
             self._answers[contender] = answers
         return self._answers[contender]
-
-    def _coded(self, column: Column) -> Floats:
-        codes, values = column.factorize()
-        return self._classes.codes([*values, None])[codes]
 
     def truth(self, name: str) -> Floats:
         """A column of labels, in the terms of ``answers``; NaN where a row has none."""
@@ -156,7 +152,9 @@ class Study:
                 row = int(refused.argmax())
                 problem = f"{column.cell(row)!r} is not a number, but the outcomes are."
                 raise table.error(int(self.sample.row_numbers[row]) - 1, name, problem)
-            self._truths[name] = column.numbers if self.is_regression else self._coded(column)
+            self._truths[name] = (
+                column.numbers if self.is_regression else self._classes.coded(column)
+            )
         return self._truths[name]
 
     def _check_overlap(self, name: str, labels: Sequence[Value]) -> None:

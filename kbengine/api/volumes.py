@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -11,10 +11,11 @@ import numpy as np
 from kbengine.api.contenders import Contender
 from kbengine.geometry.axis import Axis
 from kbengine.geometry.grid import Cube, Grid, OverBudget
-from kbengine.geometry.values import Floats, Integers
+from kbengine.geometry.values import Floats, Integers, Mask, Rows
 from kbengine.geometry.volume import Volume
 from kbengine.metrics.counting import rows_in_both
 from kbengine.theory.regions import RegionMode, Regions
+from kbengine.theory.translation import DecisionList
 
 BATCHES = 8
 _POINTS = 160_000
@@ -115,8 +116,7 @@ class Volumes:
         """Draws points in the bounding box of each rule, so that small and flat ones get some."""
         hull_of = {r: self.grid.hull(owner.decisions.stated[r]) for r in np.unique(rules).tolist()}
         hulls = [hull for hull in dict.fromkeys(hull_of.values()) if not self.grid.is_empty(hull)]
-        in_prolog = owner.decisions.obstacles or other.decisions.obstacles
-        count = (_POINTS_IN_PROLOG if in_prolog else _POINTS) // max(len(hulls), 1)
+        count = points_for(owner.decisions, other.decisions) // max(len(hulls), 1)
         count = max(_FEWEST_POINTS, count // BATCHES * BATCHES)
         inside, common = np.zeros((2, BATCHES, len(rules)))
         random = np.random.default_rng(self._seed)
@@ -144,10 +144,22 @@ class Volumes:
                 return float(self.grid.volume(cubes)), None
         except OverBudget:
             pass
-        count = _POINTS_IN_PROLOG if contender.decisions.obstacles else _POINTS
-        points = self.grid.sample(self.grid.whole, count, np.random.default_rng(self._seed))
-        share = float(np.mean(contender.verdicts_on(points).answering() > 0))
-        return share, float(np.sqrt(share * (1 - share) / count))
+        count = points_for(contender.decisions)
+        return sampled_share(
+            self.grid, lambda rows: contender.verdicts_on(rows).answering() > 0, count, self._seed
+        )
+
+
+def points_for(*decisions: DecisionList) -> int:
+    return _POINTS_IN_PROLOG if any(each.obstacles for each in decisions) else _POINTS
+
+
+def sampled_share(
+    grid: Grid, holds: Callable[[Rows], Mask], count: int, seed: int
+) -> tuple[float, float]:
+    """The share of a bounded grid in which something holds, and its standard error."""
+    share = float(np.mean(holds(grid.sample(grid.whole, count, np.random.default_rng(seed)))))
+    return share, float(np.sqrt(share * (1 - share) / count))
 
 
 def _all_and_all_but_one(by_batch: Floats) -> Floats:

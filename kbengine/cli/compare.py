@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import kbengine
 from kbengine.cli import options, output
 
-_KEYWORDS = (*options.ROWS, *options.LABELS, *options.SIMILARITY, *options.FOLDS)
+_KEYWORDS = (*options.JUDGING, *options.SIMILARITY, *options.FOLDS)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

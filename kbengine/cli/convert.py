@@ -13,8 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         parser,
         *options.WRITING,
         *options.TABLE,
-        *options.ROWS,
-        *options.LABELS,
+        *options.JUDGING,
         *options.RULES,
         "json",
     )
@@ -23,7 +22,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     table = options.table(arguments)
     [knowledge_base] = options.knowledge_bases(arguments, [arguments.knowledge_base], table)
-    to = arguments.to or ("json" if arguments.json else None)
-    keywords = options.given(arguments, *options.ROWS, *options.LABELS)
-    output.write_rules(knowledge_base, arguments.output, to, data=table, **keywords)
+    keywords = options.given(arguments, *options.JUDGING)
+    output.write_rules(knowledge_base, arguments, data=table, **keywords)
     return 0

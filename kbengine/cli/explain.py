@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import math
 import textwrap
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, cast
 
 import kbengine
 from kbengine.cli import options, output
-from kbengine.errors import OptionError, listing
+from kbengine.errors import Location, OptionError, listing
 
 if TYPE_CHECKING:
     from kbengine.data.table import Table
@@ -26,6 +28,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the instance, or changes to the row; ? is a missing value",
     )
     parser.add_argument("--row", type=int, metavar="N", help="explain this row of the data, from 1")
+    parser.add_argument(
+        "--why-not",
+        metavar="OUTCOME",
+        type=options.number_or_text,
+        help="say what keeps each rule from giving it, and find the nearest change that does",
+    )
+    parser.add_argument(
+        "--fixed",
+        metavar="A,B,...",
+        type=options.names,
+        help="features that --why-not may not change",
+    )
     options.add(parser, *options.TABLE, "domain", "region", *options.RULES, "json")
 
 
@@ -33,6 +47,16 @@ def run(arguments: argparse.Namespace) -> int:
     table = options.table(arguments)
     [knowledge_base] = options.knowledge_bases(arguments, [arguments.knowledge_base], table)
     instance = _instance(arguments, knowledge_base, table)
+    if arguments.why_not is not None:
+        keywords = options.given(arguments, "fixed", "domain")
+        refused = kbengine.why_not(knowledge_base, instance, arguments.why_not, table, **keywords)
+        if arguments.json:
+            output.print_json(refused.to_dict())
+        else:
+            _print_why_not(refused, arguments.knowledge_base)
+        return 1 if refused.changes is None else 0
+    if arguments.fixed:
+        raise OptionError("--fixed needs --why-not.")
     found = knowledge_base.explain(instance, **options.given(arguments, "region", "domain"))
     if arguments.json:
         output.print_json(found.to_dict())
@@ -78,13 +102,41 @@ def _print(found: kbengine.Explanation, source: str, mode: str) -> None:
         f"{'No answer' if found.outcome is None else found.outcome}, by rule {found.rule} ({place})"
     )
     _section("Clause", (found.clause or "").splitlines())
-    width = min(50, max((len(condition.goal) for condition in found.conditions), default=0))
-    conditions = []
-    for condition in found.conditions:
-        values = (
-            f"{n} = {'?' if value is None else value}" for n, value in condition.values.items()
-        )
-        conditions.append(f"{condition.goal:{width}}   {', '.join(values)}".rstrip())
-    _section("Conditions", conditions)
+    _section("Conditions", _condition_lines(found.conditions))
     unknown = ["not a union of boxes, or too many to list"]
     _section(f"Region ({mode})", unknown if found.region is None else lines(found.region))
+
+
+def _condition_lines(conditions: Sequence[kbengine.Condition]) -> list[str]:
+    width = min(50, max((len(condition.goal) for condition in conditions), default=0))
+    return [f"{each.goal:{width}}   {output.instance(each.values)}".rstrip() for each in conditions]
+
+
+def _print_why_not(found: kbengine.WhyNot, source: str) -> None:
+    answer = "There is no answer" if found.outcome is None else f"It is {found.outcome}"
+    print(answer + (f", by rule {found.rule}." if found.rule else "."))
+    for refusal in found.refusals:
+        rule = f"Rule {refusal.rule} ({Location(source, refusal.line or 0)})"
+        if refusal.failed:
+            _section(f"{rule} fails on", _condition_lines(refusal.failed))
+        else:
+            first = f"rule {refusal.preceded_by}" if refusal.preceded_by else "an earlier cut"
+            print(f"\n{rule} holds, but {first} comes first.")
+    if found.changes:
+        title = f"{'The nearest' if found.exact else 'A'} change that gives {found.wanted}"
+        lines = [_change(name, value) for name, value in found.changes.items()]
+        _section(f"{title}, at distance {found.distance:.3g}", lines)
+    elif found.changes is None:
+        print(f"\nNo change {'gives' if found.exact else 'was found that gives'} {found.wanted}.")
+    output.print_notes(found.notes)
+
+
+def _change(name: str, value: object) -> str:
+    """The first float past an open end is easier to read as that end."""
+    for word, way in (
+        (("above", -math.inf), ("below", math.inf)) if isinstance(value, float) else ()
+    ):
+        end = math.nextafter(cast(float, value), way)
+        if len(repr(end)) + 2 < len(repr(value)):
+            return f"{name} just {word} {end:.15g}"
+    return f"{name} = {value}"

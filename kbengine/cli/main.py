@@ -18,6 +18,10 @@ COMMANDS = {
     "explain": "which rule fires on one instance, and why",
     "compare": "how alike knowledge bases are",
     "score": "how good knowledge bases are, and which is best",
+    "check": "prove gaps, conflicts, dead rules and redundant parts",
+    "diff": "prove where two knowledge bases disagree",
+    "simplify": "an equivalent knowledge base that is never larger",
+    "merge": "one knowledge base from the vote of several",
     "convert": "write rules as Prolog, text, CSV or JSON",
     "query": "ask a Prolog goal about knowledge bases",
 }

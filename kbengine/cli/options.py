@@ -86,6 +86,7 @@ _OPTIONS = {
     "loss": _option("the predictive loss", choices=("accuracy", "f1", "r2", "mae", "mse")),
     "coverage": _option("what the scores take as coverage", choices=("rows", "volume")),
     "predictions": _option("a black box's predictions, to measure fidelity to", "COLUMN"),
+    "limit": _option("list at most N findings or solutions", "N", type=int),
     "output": _option("write to this file, whole or not at all", "FILE"),
     "to": _option(
         "the notation to write (default: by the file's ending, else prolog)",
@@ -100,6 +101,7 @@ RULES = (*READING, *LIMITS)
 TABLE = ("data", "columns", "separator", "decimal", "encoding", "sheet")
 ROWS = ("domain", "engine", "missing")
 LABELS = ("target", "labels", "task", "tolerance")
+JUDGING = (*ROWS, *LABELS)
 FOLDS = ("folds", "repeats", "seed")
 SIMILARITY = ("subset", "count", "region")
 QUALITY = ("wind", "psi", "loss", "coverage", "predictions")

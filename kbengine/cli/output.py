@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import json
 import sys
+import textwrap
+from argparse import Namespace
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from tabulate import tabulate
 
 import kbengine
+from kbengine.saving import write_atomically
 
 
 def print_json(value: object) -> None:
@@ -55,9 +58,40 @@ def spreads(folds: Mapping[str, kbengine.Spread] | None, figures: Sequence[str])
     return [f"{figure(spread.mean)} ± {figure(spread.deviation)}" for spread in found]
 
 
-def write_rules(rules: kbengine.KnowledgeBase, path: str | None, to: Any, **keywords: Any) -> None:
-    """To a file or, with none, to standard output."""
-    if path is None:
+def write_rules(rules: kbengine.KnowledgeBase, arguments: Namespace, **keywords: Any) -> None:
+    """As ``--output``, ``--to`` and ``--json`` say."""
+    to: Any = arguments.to or ("json" if arguments.json else None)
+    if arguments.output is None:
         print(kbengine.dumps(rules, to or "prolog", **keywords), end="")
     else:
-        kbengine.save(rules, path, to, **keywords)
+        kbengine.save(rules, arguments.output, to, **keywords)
+
+
+def write_clauses(clauses: str, path: str | None) -> None:
+    if path is not None:
+        write_atomically(path, clauses)
+
+
+def instance(values: Mapping[str, object]) -> str:
+    return ", ".join(
+        f"{name} = {'?' if value is None else value}" for name, value in values.items()
+    )
+
+
+def share(volume: float | None, error: float | None = None) -> str:
+    if volume is None:
+        return ""
+    return f"{100 * volume:.3g}%{'' if error is None else f' ± {100 * error:.1g}'} of the domain"
+
+
+def area(found: kbengine.Area, indent: str = "    ") -> str:
+    """A finding's clause, with a comment on its size and its witness."""
+    rows = "" if found.rows is None else counted(found.rows, "row")
+    about = [part for part in (rows, share(found.volume)) if part]
+    comment = "; ".join([*about, f"for example {instance(found.witness)}"])
+    return textwrap.indent(f"{found.clause}\n% {comment}", indent)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for text in notes:
+        note(f"note: {text}")

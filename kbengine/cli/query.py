@@ -11,27 +11,22 @@ from kbengine.cli import options, output
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("goal", metavar="GOAL")
-    parser.add_argument(
-        "--limit", metavar="N", type=int, default=1000, help="stop at N solutions (default 1000)"
-    )
     add_engine_arguments(parser)
-    options.add(parser, "json")
+    options.add(parser, "limit", "json")
 
 
 def add_engine_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--kb", metavar="KB", action="append", default=[], help="load this file; may be repeated"
     )
-    options.add(parser, *options.TABLE, *options.ROWS, *options.LABELS, *options.RULES)
+    options.add(parser, *options.TABLE, *options.JUDGING, *options.RULES)
 
 
 def engine_for(arguments: argparse.Namespace) -> kbengine.Engine:
     from kbengine.api.knowledge_base import distinct_names
 
     engine = kbengine.Engine(**options.given(arguments, *options.LIMITS))
-    engine.attach(
-        options.table(arguments), **options.given(arguments, *options.ROWS, *options.LABELS)
-    )
+    engine.attach(options.table(arguments), **options.given(arguments, *options.JUDGING))
     for path, name in zip(arguments.kb, distinct_names(arguments.kb), strict=True):
         engine.load(path, name=name, **options.given(arguments, *options.READING))
     return engine
@@ -41,11 +36,12 @@ def run(arguments: argparse.Namespace) -> int:
     from kbengine.api.engine import solution_text
 
     with engine_for(arguments) as engine:
-        answers = engine.query(arguments.goal, limit=arguments.limit, output=sys.stderr.write)
+        limit = options.given(arguments, "limit")
+        answers = engine.query(arguments.goal, output=sys.stderr.write, **limit)
     if arguments.json:
         output.print_json(answers.to_dict())
     else:
         print("\n".join(map(solution_text, answers.solutions)) or "false")
         if not answers.exhausted:
-            output.note(f"Stopped at --limit {arguments.limit}; there may be more solutions.")
+            output.note(f"Stopped at {len(answers.solutions):,} solutions; see --limit.")
     return 0 if answers else 1

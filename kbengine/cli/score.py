@@ -7,7 +7,7 @@ import argparse
 import kbengine
 from kbengine.cli import options, output
 
-_KEYWORDS = (*options.ROWS, *options.LABELS, *options.QUALITY, *options.FOLDS)
+_KEYWORDS = (*options.JUDGING, *options.QUALITY, *options.FOLDS)
 TITLES = {"fire": "FiRe", "qs": "Qs", "wind": "WInd"}
 _LOSS_TITLES = {"f1": "1 - F1", "r2": "1 - R²", "mae": "MAE", "mse": "MSE"}
 

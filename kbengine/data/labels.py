@@ -77,6 +77,10 @@ class Classes:
             value = value.casefold()
         return self._codes.setdefault(value, len(self._codes))
 
+    def coded(self, column: Column) -> Floats:
+        positions, values = column.factorize()
+        return self.codes([*values, None])[positions]
+
     def codes(self, values: Sequence[Value | None]) -> Floats:
         """As floats, with NaN for None, so that classes and quantities compare in the same way."""
         return np.array([np.nan if v is None else self.code(v) for v in values], dtype=float)

@@ -84,9 +84,9 @@ def phrased(rules: RuleList, source: str, *, helpers: bool = True) -> Builder:
         tests, answer = goals.conjuncts(known[condition].goal), _answer(outcome, subjects)
         if isinstance(outcome, Formula):
             implied = [
-                make("=<", subjects[f], "inf") for f in arithmetic.inputs(outcome.expression or ())
+                make("nonvar", subjects[f]) for f in arithmetic.inputs(outcome.expression or ())
             ]
-            tests = [test for test in tests if not goals.is_comparison(test) or test not in implied]
+            tests = [test for test in tests if not goals.is_test(test) or test not in implied]
         builder.rule(tests, answer)
     return builder
 

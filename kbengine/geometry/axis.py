@@ -23,7 +23,7 @@ from kbengine.geometry.side import (
     first_after,
     last_before,
 )
-from kbengine.geometry.values import Column, Value
+from kbengine.geometry.values import Column, Integers, Value
 from kbengine.geometry.volume import Volume
 
 
@@ -56,7 +56,7 @@ class Ruler:
     """
 
     def __init__(self, axis: Axis, sides: Iterable[Side], missing: bool) -> None:
-        self.axis = axis
+        self.axis, self.is_numeric = axis, axis.kind is not Kind.CATEGORY
         cuts, texts = set(axis.values.cuts), set(axis.values.texts)
         for side in sides:
             cuts.update(side.cuts)
@@ -105,14 +105,22 @@ class Ruler:
         present = mask & self.present
         if present and present == self.present:
             side = PRESENT
-        elif self.axis.kind is Kind.CATEGORY:
-            side = NOTHING
-            for position in _positions(present):
-                side |= self.cells[position]
+        elif not self.is_numeric:
+            side = self._categories(present)
         else:
             cuts = [cut for run in self._runs(mask) for cut in self._open_ended(*run)]
             side = Side(tuple(cuts))
         return side | MISSING if mask > self.present else side
+
+    def _categories(self, mask: int) -> Side:
+        """A list of the values or, among endlessly many, of those that are left out."""
+        side = NOTHING
+        for position in _positions(mask):
+            side |= self.cells[position]
+        left_out = (self.axis.values - side).points()
+        return (
+            side if side.points() is not None or left_out is None else PRESENT - Side.of(left_out)
+        )
 
     def _open_ended(self, first: int, last: int) -> tuple[Cut, Cut]:
         start = self._spans[first][0] if first else BOTTOM
@@ -144,21 +152,50 @@ class Ruler:
         return math.fsum(end[0] / 2 - start[0] / 2 for start, end in stretches)
 
     def sample(self, mask: int, count: int, random: np.random.Generator) -> Column:
-        """Values drawn uniformly from the cells of a bounded axis."""
+        """Values drawn from the cells: uniformly, if the axis is bounded."""
         cells = list(_positions(mask & self.present))
-        sizes = np.array([self._size(1 << cell) for cell in cells], dtype=float)
+        sizes = np.array(
+            [self._size(1 << cell) if self.axis.bounded else 1 for cell in cells], float
+        )
         drawn = random.choice(len(cells), count, p=sizes / sizes.sum() if sizes.any() else None)
-        if self.axis.kind is Kind.CATEGORY:
+        if not self.is_numeric:
             return Column.from_codes(drawn, [self.example(1 << cell) for cell in cells])
-        low, high = np.array([self._limits(*self._spans[cell]) for cell in cells])[drawn].T
         along = random.random(count)
+        low, high = np.array([self._finite_limits(cell) for cell in cells])[drawn].T
         if self.axis.kind is Kind.INTEGER:
             return Column(np.minimum(low + np.floor(along * (high - low + 1)), high))
         return Column(np.clip(low * (1 - along) + high * along, low, high))
 
+    def _finite_limits(self, cell: int) -> tuple[float, float]:
+        """An endless cell is cut off at a distance that suits the size of its one end."""
+        start, end = self._spans[cell]
+        low, high = self._limits(start, end)
+        anchor = 0.0 if (start, end) == (BOTTOM, TOP) else high if start == BOTTOM else low
+        reach = 100 + min(abs(anchor), 1e300)
+        return anchor - reach if start == BOTTOM else low, anchor + reach if end == TOP else high
+
+    def cells_of(self, column: Column) -> Integers:
+        """The cell of each value on the axis; -1 for a missing one."""
+        firsts = [first_after(start) for start in self._starts]
+        found = np.searchsorted(firsts, column.numbers, "right") - 1
+        found[np.isnan(column.numbers)] = -1
+        for position in range(len(self._spans), len(self.cells)):
+            found[self.cells[position].holds(column)] = position
+        return found
+
+    def nearest(self, mask: int, value: Value | None) -> Value | None:
+        """The value in the cells that is closest to a number; for anything else, an example."""
+        if not self.is_numeric or not isinstance(value, float):
+            return self.example(mask)
+        stretches = (
+            self._limits(self._spans[i][0], self._spans[j][1]) for i, j in self._runs(mask)
+        )
+        ends = [min(max(value, low), high) for low, high in stretches]
+        return min(ends, key=lambda end: abs(end - value))
+
     def example(self, mask: int) -> Value | None:
         """A value in the cells: a round one, and the missing value only if there is no other."""
-        if self.axis.kind is not Kind.CATEGORY:
+        if self.is_numeric:
             for first, last in self._runs(mask):
                 return _round_number(*self._limits(self._spans[first][0], self._spans[last][1]))
         cells = [self.cells[position] for position in _positions(mask)]

@@ -71,6 +71,10 @@ class Grid:
         if self._steps_left < 0:
             raise OverBudget
 
+    @property
+    def is_spent(self) -> bool:
+        return self._steps_left < 0
+
     def refill(self) -> None:
         """Starts a new job, with the whole budget."""
         self._steps_left = self._budget
@@ -147,12 +151,17 @@ class Grid:
         bound = self.clip([self.hull(condition)], self.whole)
         return bound if isinstance(condition, Box) else self.split(bound, condition)[0]
 
-    def join(self, cubes: Iterable[Cube]) -> list[Cube]:
+    def fewest(self, cubes: Sequence[Cube]) -> list[Cube]:
+        """``join``, starting from whichever axis leaves the fewest, if there are few to try."""
+        starts = range(len(self.fields) if len(cubes) * len(self.fields) < 2000 else 0)
+        return min((self.join(cubes, start) for start in starts or [0]), key=len)
+
+    def join(self, cubes: Iterable[Cube], start: int = 0) -> list[Cube]:
         """The same set, with any two cubes that differ on just one axis made into one."""
         joined = list(cubes)
         while True:
             before = len(joined)
-            for field in self.fields:
+            for field in self.fields[start:] + self.fields[:start]:
                 groups: dict[int, Cube] = {}
                 for cube in joined:
                     rest = cube | field
@@ -160,6 +169,10 @@ class Grid:
                 joined = list(groups.values())
             if len(joined) == before:
                 return joined
+
+    def cube(self, masks: Iterable[int]) -> Cube:
+        """The cube with these cells on each axis."""
+        return sum(mask << offset for mask, offset in zip(masks, self._offsets, strict=True))
 
     def mask(self, cube: Cube, feature: int) -> int:
         return (cube & self.fields[feature]) >> self._offsets[feature]

@@ -145,6 +145,15 @@ def evaluate(expression: Term, value_of: Callable[[int], Any]) -> Any:
     return fold(expression, combine, _operands)
 
 
+def is_linear(expression: Term) -> bool:
+    """Whether a ``simplified`` expression only adds features and scales them."""
+    return not any(
+        part.name in ("abs", "min", "max") or (part.name == "*" and all(map(inputs, part.args)))
+        for part in subterms(expression)
+        if isinstance(part, Compound)
+    )
+
+
 def compare(relation: str, left: Term, right: Term) -> bool:
     """A comparison of two numbers."""
     return _COMPARE[relation](left, right)

@@ -58,7 +58,7 @@ def _bounds(subject: Term, start: Cut, end: Cut) -> list[Term]:
     if start[0] == end[0]:
         return [make("=:=", subject, plain(start[0]))]
     if (start, end) == (BOTTOM, TOP):
-        return [make("=<", subject, "inf")]
+        return [make("nonvar", subject)]
     above = make(">" if start[1] is Edge.AFTER else ">=", subject, plain(start[0]))
     below = make("=<" if end[1] is Edge.AFTER else "<", subject, plain(end[0]))
     return [bound for bound, cut in ((above, start), (below, end)) if math.isfinite(cut[0])]

@@ -7,7 +7,7 @@ A helper on that way is copied, with one more argument that carries the number b
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import count
 
 from kbengine import recursion
@@ -38,13 +38,17 @@ class Trail:
     before: Sequence[Term] = ()
     after: Sequence[Term] = ()
     outer: Trail | None = None
+    known: Mapping[Var, Term] = field(default_factory=dict)
+    """What a looked-up fact says of the variables in all those goals."""
 
     def goals(self) -> list[Term]:
         levels = [self]
         while (outer := levels[-1].outer) is not None:
             levels.append(outer)
         before = [goal for level in reversed(levels) for goal in level.before]
-        return before + [goal for level in levels for goal in level.after]
+        found = before + [goal for level in levels for goal in level.after]
+        known = {variable: value for level in levels for variable, value in level.known.items()}
+        return [substitute(goal, lambda v: known.get(v, v)) for goal in found] if known else found
 
 
 @dataclass(frozen=True, eq=False)
@@ -192,13 +196,13 @@ class Numberer:
             if any(map(arithmetic.differ, arguments(clause.head), goal.args)):
                 continue
             head, body = self._in_callers_words(clause, goal)
-            if self._program.is_table(called):
-                matches: list[Term] = [head]
-            else:
-                pairs = enumerate(zip(goal.args, arguments(head), strict=True))
-                matches = [make("=", a, b) for i, (a, b) in pairs if i != position and a != b]
+            pairs = [(a, b) for a, b in zip(goal.args, arguments(head), strict=True) if a != b]
+            known = {a: b for a, b in pairs if isinstance(a, Var) and a not in place.inputs}
+            matches = [make("=", a, b) for a, b in pairs if a not in known]
+            shown = [head, *matches] if self._program.is_table(called) else matches
             here = replace(
-                place.inside(matches),
+                place,
+                trail=Trail(shown, (), place.trail, known),
                 clause=clause,
                 line=clause.line,
                 copying=place.copying | {called},

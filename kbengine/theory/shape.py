@@ -129,6 +129,8 @@ def _has_outcome_argument(program: Program, root: Indicator, rivals: int) -> boo
             return False
         else:
             given = True
+    if rivals == 1 and not (given or ignored):
+        return True  # every clause cuts and fails
     other_reading = rivals > 1 or (ignored and root in printing.speakers(program))
     return given and not (ignored and other_reading)
 

@@ -29,6 +29,10 @@ class Formula:
 
     expression: Term | None = None
 
+    @property
+    def is_linear(self) -> bool:
+        return self.expression is not None and arithmetic.is_linear(self.expression)
+
 
 class Case(NamedTuple):
     condition: Condition

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -62,8 +61,6 @@ def _condition(goal: Term) -> Any:
             return name == "true" if name in ("true", "fail") else {"condition": name}
         subject, *value = arguments(goal)
         assert isinstance(subject, Var)
-        if name == "=<" and value == ["inf"]:
-            return {"feature": subject.name, "test": "<=", "value": sys.float_info.max}
         return {
             "feature": subject.name,
             "test": _TESTS[name],

@@ -63,8 +63,6 @@ def _goal_text(goal: Term, parts: list[str]) -> str:
             return f"{_word(subject)} is not missing"
         case Compound("member", (subject, values)):
             return f"{_word(subject)} in {{{', '.join(map(_word, arguments(values)))}}}"
-        case Compound("=<", (subject, "inf")):
-            return f"{_word(subject)} <= inf"
         case Compound(relation, (subject, value)):
             return f"{_word(subject)} {_SIGNS.get(relation, relation)} {_word(value)}"
         case "true" | "fail":

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from kbengine.theory import domain, names
 from kbengine.theory.names import Feature
-from kbengine.theory.program import FEATURE_NAMES, Program
+from kbengine.theory.program import FEATURE_NAMES, Clause, Program
 from kbengine.theory.terms import Compound, Indicator, Term, Var, make, substitute, subterms
 from kbengine.theory.writer import variable_name, write_clause
 
@@ -23,9 +23,13 @@ def write(program: Program, lookups: Iterable[Indicator] = (), comment: str = ""
         preamble.append(write_clause(make(FEATURE_NAMES, labels)))
     blocks = [[f"% {line}" for line in comment.splitlines()], preamble]
     for clauses in program.predicates.values():
-        blocks.append([write_clause(_without_singletons(clause.term)) for clause in clauses])
+        blocks.append([clause_text(clause) for clause in clauses])
     text = "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
     return text if text.isascii() else ":- encoding(utf8).\n\n" + text
+
+
+def clause_text(clause: Clause) -> str:
+    return write_clause(_without_singletons(clause.term))
 
 
 def _variables_can_name(features: Sequence[Feature]) -> bool:

@@ -33,4 +33,23 @@ test(similarity_with_options, true(Score < 1)) :-
 test(quality, all(Size == [3, 4, 6])) :-
     quality(_, size, Size).
 
+test(check, all(Rule == [3, 3])) :-
+    check(duch, redundant(Rule, _)).
+test(diff, all(Outcome == [malignant, benign, malignant])) :-
+    diff(gridex6, duch, disagreement(_, Outcome, _, Witness)),
+    predict(duch, Witness, Outcome).
+test(equivalent, all(KB == [duch])) :-
+    equivalent(duch, KB, true).
+test(simplify, true(string(Text))) :-
+    simplify(gridex6, Text).
+test(simplify_unordered, true(Text \== Ordered)) :-
+    simplify(duch, Ordered),
+    simplify(duch, Text, [unordered]).
+test(merge, true(string(Text))) :-
+    merge([duch, hayashi], unanimity, Text).
+test(why_not, all(Values == [[bn=5.5]])) :-
+    why_not(duch, [bn=7, ct=1], benign, change(Values, _)).
+test(why_not_fixed, all(Reason == [fails(3, ["BN =< 5.5"])])) :-
+    why_not(duch, [bn=7, ct=1], benign, Reason, [fixed([bn])]).
+
 :- end_tests(kbengine).

@@ -1,0 +1,71 @@
+"""Synthetic theories and rows for the benchmarks. Everything is seeded."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.tree import DecisionTreeClassifier
+
+Box = list[tuple[int, str, float]]
+
+
+def names(features: int) -> list[str]:
+    return [f"F{chr(ord('a') + feature)}" for feature in range(features)]
+
+
+def rows(count: int, features: int = 10, seed: int = 0) -> NDArray[np.float64]:
+    return np.random.default_rng(seed).random((count, features))
+
+
+def fitted_tree(leaves: int, features: int = 10, seed: int = 0) -> Any:
+    """A tree fitted to a noisy curved boundary, so that it uses every feature."""
+    sample = rows(40_000, features, seed)
+    noise = np.random.default_rng(seed + 1).normal(0, 0.5, len(sample))
+    signal = np.sin(5 * sample).sum(axis=1) + noise
+    labels = np.digitize(signal, np.quantile(signal, [1 / 3, 2 / 3]))
+    return DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=seed).fit(sample, labels)
+
+
+def leaves_of(model: Any) -> list[tuple[Box, int]]:
+    tree, found = model.tree_, []
+    pending: list[tuple[int, Box]] = [(0, [])]
+    while pending:
+        node, tests = pending.pop()
+        if tree.children_left[node] < 0:
+            found.append((tests, int(tree.value[node].argmax())))
+            continue
+        feature, limit = int(tree.feature[node]), float(tree.threshold[node])
+        pending.append((tree.children_right[node], [*tests, (feature, ">", limit)]))
+        pending.append((tree.children_left[node], [*tests, (feature, "=<", limit)]))
+    return found
+
+
+def overlapping(
+    count: int, features: int = 10, seed: int = 0, tests: int = 4
+) -> list[tuple[Box, int]]:
+    """Ordered rules, each of which holds on a few per cent of the domain, and then a default."""
+    random = np.random.default_rng(seed)
+
+    def test(feature: int) -> tuple[int, str, float]:
+        share = round(random.uniform(0.2, 0.5), 3)
+        return (
+            (feature, "=<", share) if random.random() < 0.5 else (feature, ">", round(1 - share, 3))
+        )
+
+    boxes = [
+        [test(int(f)) for f in random.choice(features, tests, replace=False)]
+        for _ in range(count - 1)
+    ]
+    return [(box, int(random.integers(3))) for box in [*boxes, []]]
+
+
+def prolog(rules: list[tuple[Box, int]], features: int = 10) -> str:
+    """Flat clauses, with nothing to show that they came from a tree."""
+    variables = names(features)
+    lines = [f"feature({name.lower()}, real(0, 1))." for name in variables]
+    for box, outcome in rules:
+        body = ", ".join(f"{variables[f]} {relation} {limit!r}" for f, relation, limit in box)
+        lines.append(f"f({', '.join(variables)}, {outcome}) :- {body or 'true'}.")
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Private. Exact reasoning about decision lists: check, diff, simplify, merge and why-not."""

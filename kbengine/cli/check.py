@@ -1,0 +1,69 @@
+"""Proves a theory's gaps, conflicts, dead rules and redundant parts. Exits with 1 on a defect."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from itertools import groupby
+
+import kbengine
+from kbengine.cli import options, output
+from kbengine.errors import Location
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("knowledge_base", metavar="KB")
+    options.add(parser, "limit", "output", *options.TABLE, *options.JUDGING, *options.RULES, "json")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    table = options.table(arguments)
+    [theory] = options.knowledge_bases(arguments, [arguments.knowledge_base], table)
+    found = kbengine.check(theory, table, **options.given(arguments, "limit", *options.JUDGING))
+    output.write_clauses(found.clauses, arguments.output)
+    if arguments.json:
+        output.print_json(found.to_dict())
+    else:
+        _print(found, theory)
+    return 1 if found.has_defects else 0
+
+
+def _findings(found: kbengine.Check) -> Iterator[str]:
+    def at(rule: int) -> Location:
+        return Location(found.source, found.lines[rule] or 0)
+
+    for gap in found.gaps:
+        yield f"{found.source}: gap: no answer here\n{output.area(gap)}"
+    for conflict in found.conflicts:
+        earlier, later = conflict.rules
+        overruled = f"rule {later} is overruled here by rule {earlier} ({at(earlier)})"
+        yield f"{at(later)}: conflict: {overruled}\n{output.area(conflict)}"
+    for rule in found.dead_rules:
+        reach = (
+            "fires only on missing values" if rule in found.only_missing_rules else "can never fire"
+        )
+        yield f"{at(rule)}: dead: rule {rule} {reach}"
+    for rule in found.redundant_rules:
+        yield f"{at(rule)}: redundant: later rules give the same answers as rule {rule}"
+    for rule, needless in groupby(found.redundant_conditions, lambda each: each.rule):
+        goals = ", ".join(each.goal for each in needless)
+        yield f"{at(rule)}: redundant: in this order, rule {rule} does not need {goals}"
+
+
+def _print(found: kbengine.Check, theory: kbengine.KnowledgeBase) -> None:
+    for finding in _findings(found):
+        print(finding)
+    if found.support:
+        print()
+        rules = zip(theory.rules, found.support, strict=True)
+        rows = [[rule.outcome, s.rule, rule.line, s.support, s.precision] for rule, s in rules]
+        output.print_table(["outcome", "rule", "line", "support", "precision"], rows)
+        print()
+    counts = {"gap": found.gaps, "conflict": found.conflicts, "dead rule": found.dead_rules}
+    summary = ", ".join(output.counted(len(each), noun) for noun, each in counts.items())
+    share = output.share(found.volume_coverage, found.standard_error)
+    print(
+        f"{found.name}: {summary}{'' if found.exact else ' proved'}."
+        + (share and f" It answers {share}.")
+    )
+    output.print_notes(found.notes)

@@ -1,0 +1,28 @@
+"""Writes one knowledge base that answers as the vote of several would."""
+
+from __future__ import annotations
+
+import argparse
+
+import kbengine
+from kbengine.cli import options, output
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("knowledge_bases", metavar="KB", nargs="+")
+    parser.add_argument(
+        "--by",
+        choices=("unanimity", "majority", "priority", "weighted"),
+        help="the vote (default majority); weighted weighs each theory by its WInd on the data",
+    )
+    options.add(
+        parser, *options.WRITING, "wind", *options.TABLE, *options.JUDGING, *options.RULES, "json"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    table = options.table(arguments)
+    theories = options.knowledge_bases(arguments, arguments.knowledge_bases, table)
+    keywords = options.given(arguments, "by", "wind", *options.JUDGING)
+    output.write_rules(kbengine.merge(theories, table, **keywords), arguments)
+    return 0

@@ -1,0 +1,76 @@
+"""Divides a cube among labelled cubes, of which the first to hold a point wins."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import TypeAlias, TypeVar
+
+from kbengine.geometry.grid import Cube, Grid
+
+Label = TypeVar("Label", bound=Hashable)
+Labelled: TypeAlias = tuple[Cube, Label]
+
+
+def pieces(
+    grid: Grid, window: Cube, entries: Sequence[Labelled[Label]], rest: Label
+) -> Iterator[Labelled[Label]]:
+    """Disjoint cubes that fill the window, each with its label, or ``rest`` if it has none.
+
+    They come one at a time, so a search for a witness stops as soon as it has one.
+    """
+    if grid.is_empty(window):
+        return
+    grid.spend(len(entries))
+    pending = [(window, [entry for entry in entries if not grid.is_empty(entry[0] & window)])]
+    while pending:
+        window, rivals = pending.pop()
+        rivals, behind = _in_play(window, rivals, rest)
+        if not rivals:
+            yield window, behind
+            continue
+        beyond, within = _best_cut(grid, window, [cube for cube, _ in rivals])
+        rivals.append((window, behind))
+        for kept, dropped in ((within, beyond), (beyond, within)):
+            pending.append((window ^ dropped, [entry for entry in rivals if entry[0] & kept]))
+
+
+def find(grid: Grid, window: Cube, entries: Sequence[Labelled[bool]], rest: bool) -> Cube | None:
+    """Some part of the window whose label is true."""
+    first = next((e for e in entries if not grid.is_empty(e[0] & window)), None)
+    if first is not None and first[1]:
+        return first[0] & window
+    return next((cube for cube, label in pieces(grid, window, entries, rest) if label), None)
+
+
+def _in_play(
+    window: Cube, entries: list[Labelled[Label]], rest: Label
+) -> tuple[list[Labelled[Label]], Label]:
+    """The entries that can still make a difference, and the label that lies behind them."""
+    end = next((i for i, (cube, _) in enumerate(entries) if cube & window == window), len(entries))
+    behind = entries[end][1] if end < len(entries) else rest
+    while end and entries[end - 1][1] == behind:
+        end -= 1
+    return entries[:end], behind
+
+
+def _best_cut(grid: Grid, window: Cube, cubes: Sequence[Cube]) -> tuple[int, int]:
+    """The face of the first cube that cuts through the fewest others, as the cells on each side.
+
+    On the leaves of a tree this finds the tree again, so that no leaf is ever cut.
+    """
+    best, fewest = (0, 0), len(cubes) + 1
+    outside = window & ~cubes[0]
+    for feature in grid.axes_of(outside):
+        cells = window & grid.fields[feature]
+        own = cells & cubes[0]
+        below = cells & ((own & -own) - 1)
+        for beyond in (below, cells ^ own ^ below):
+            if beyond:
+                within = cells ^ beyond
+                grid.spend(len(cubes))
+                crossed = len([cube for cube in cubes if cube & beyond and cube & within])
+                if not crossed:
+                    return beyond, within
+                if crossed < fewest:
+                    best, fewest = (beyond, within), crossed
+    return best

@@ -1,0 +1,107 @@
+import math
+
+import pytest
+
+from kbengine import OptionError, RulesError, check, diff, loads, merge, simplify, why_not
+from kbengine.api import arena
+
+BANDS = "f(Wind, calm) :- Wind =< 6.\nf(Wind, breezy) :- Wind >= 7.\n"
+RATIO = (
+    "f(A, _, x) :- A > 9.\nf(A, B, y) :- A > 0, A < B.\nf(A, _, z) :- A > 10.\nf(A, _, z) :- A > 5."
+)
+
+
+def test_the_one_gap_in_gridex12(wbc):
+    found = check(wbc / "gridex12.pl")
+    assert [str(gap.region) for gap in found.gaps] == ["BN > 6.1, BN =< 7.4, CT > 2.8, CT =< 4.6"]
+    assert (found.conflicts, found.dead_rules, found.volume_coverage) == ((), (), None)
+    assert "--domain" in found.notes[0]
+
+
+def test_bands_leave_a_gap_over_the_reals_only():
+    assert [gap.witness for gap in check(loads(BANDS)).gaps] == [{"Wind": 6.5}]
+    assert not check(loads(BANDS + "feature(wind, integer).")).has_defects
+
+
+def test_an_exception_and_a_catch_all_are_no_conflict():
+    assert not check(loads("f(X, a) :- X > 8.\nf(X, b) :- X > 5.\nf(_, c).")).has_defects
+    crossing = check(loads("f(X, _, a) :- X > 8.\nf(_, Y, b) :- Y > 5.\nf(_, _, c)."))
+    assert [conflict.rules for conflict in crossing.conflicts] == [(1, 2)]
+
+
+def test_a_category_that_no_rule_names_is_a_gap():
+    [gap] = check(loads("f(Zone, a) :- member(Zone, [north, other]).")).gaps
+    assert gap.witness["Zone"] not in ("north", "other")
+
+
+def test_a_rule_that_is_not_boxes_gives_unknown_and_no_false_proof():
+    found = check(loads(RATIO))
+    assert (found.exact, found.dead_rules, found.unknown_rules) == (False, (3,), (2, 4))
+    assert [str(gap.region) for gap in found.gaps] == ["A =< 0"]
+    assert diff(loads(RATIO), loads(RATIO)).equivalent is None
+    other = loads(RATIO.replace("A < B", "A < 2 * B"))
+    witness = diff(loads(RATIO), other).witness
+    assert loads(RATIO).explain(witness).outcome != other.explain(witness).outcome
+    assert not why_not(loads(RATIO), {"a": 1, "b": 0}, "x").exact
+    with pytest.raises(RulesError, match=r"rules:2: .* which simplify needs"):
+        simplify(loads(RATIO))
+
+
+def test_past_the_budget_the_answer_is_labelled_an_estimate(wbc, monkeypatch):
+    monkeypatch.setitem(arena.Arena.grid.__kwdefaults__, "budget", 20)
+    options = {"data": wbc / "data.csv", "target": "class"}
+    checked = check(wbc / "gridex12.pl", **options)
+    assert not checked.exact
+    assert checked.volume_coverage == pytest.approx(0.9711, abs=4 * checked.standard_error)
+    differing = diff(wbc / "gridex6.pl", wbc / "duch.pl", **options)
+    assert (differing.exact, differing.equivalent) == (False, False)
+    assert differing.disagreement_volume == pytest.approx(0.1204, abs=4 * differing.standard_error)
+
+
+def test_formulas_disagree_only_with_a_witness():
+    double = loads("f(X, Y) :- Y is 2 * X.")
+    assert diff(double, double).equivalent
+    assert diff(double, loads("f(X, Y) :- Y is X + X.")).equivalent is None
+    [region] = diff(double, loads("f(X, Y) :- Y is 3 * X.")).regions
+    assert region.witness["X"] != 0
+
+
+def test_simplify_merges_neighbours_and_holds_beyond_the_data():
+    text = "f(X, a) :- X > 0, X =< 1.\nf(X, a) :- X > 1, X =< 2.\nf(X, b) :- X > 50."
+    simpler = simplify(loads(text), {"x": [0, 2]})
+    assert [rule.clause for rule in simpler.rules] == [
+        "f(X, a) :- X > 0, X =< 2.",
+        "f(X, b) :- X > 50.",
+    ]
+
+
+def test_a_weighted_vote_follows_the_better_theory():
+    good, bad = loads("f(X, a) :- X < 2.\nf(_, b)."), loads("f(X, b) :- X < 2.\nf(_, a).")
+    rows = {"x": [1, 3], "c": ["a", "b"]}
+    assert diff(merge([bad, bad, good], rows, by="weighted", target="c"), good).equivalent
+    assert diff(merge([bad, bad, good]), bad).equivalent
+
+
+def test_why_not_names_what_fails_and_what_comes_first():
+    theory = loads("band(a, 8).\nband(b, 5).\ng(Score, G) :- band(G, Least), Score > Least.")
+    [refusal] = why_not(theory, {"score": 9}, "b").refusals
+    assert (refusal.failed, refusal.preceded_by) == ((), 1)
+    found = why_not(theory, {"score": 1}, "A")
+    assert [condition.goal for condition in found.refusals[0].failed] == ["Score > 8"]
+    assert found.changes == {"Score": math.nextafter(8, 9)}
+    with pytest.raises(OptionError, match="The outcomes are a, b"):
+        why_not(theory, {"score": 1}, "c")
+
+
+def test_the_commands_and_their_exit_statuses(cli, write, wbc):
+    dead = cli("check", write("r.pl", "f(_, a).\nf(X, b) :- X > 1."))
+    assert (dead.status, dead.out.splitlines()[0]) == (1, "r.pl:2: dead: rule 2 can never fire")
+    assert cli("simplify", wbc / "gridex12.pl", "-o", "simple.pl").status == 0
+    assert cli("diff", "simple.pl", wbc / "gridex12.pl").status == 0
+    assert (
+        cli("merge", "simple.pl", wbc / "duch.pl", "--by", "priority", "-o", "both.json").status
+        == 0
+    )
+    assert cli("check", "both.json", "--json").json["gaps"] == []
+    differing = cli("diff", "both.json", "simple.pl")
+    assert (differing.status, loads(differing.out).size) == (1, 2)
