@@ -34,6 +34,8 @@ def _fires_in(
 ) -> Cube | None:
     """A part of the cube that no earlier entry takes, among those that count."""
     earlier = [(entry.cube, False) for _, entry in cover.meeting(cube, position) if counts(entry)]
+    # Their order is free, and taking the larger first leaves fewer splinters.
+    earlier.sort(key=lambda entry: (entry[0] & cube).bit_count(), reverse=True)
     return find(cover.grid, cube, earlier, True)
 
 
@@ -98,7 +100,7 @@ def needless(
 
 
 def conflicts(cover: Cover, later: int) -> Iterator[Overlap]:
-    """The earlier rules that contradict this one. Neither an exception to it nor a catch-all does."""
+    """The earlier rules that contradict this one, other than exceptions and catch-alls."""
     grid, keys, decisions = cover.grid, cover.keys, cover.decisions
     if keys[later] is None or later in decisions.obstacles or not cover.positions[later]:
         return

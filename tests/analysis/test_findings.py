@@ -104,4 +104,4 @@ def test_the_commands_and_their_exit_statuses(cli, write, wbc):
     )
     assert cli("check", "both.json", "--json").json["gaps"] == []
     differing = cli("diff", "both.json", "simple.pl")
-    assert (differing.status, loads(differing.out).size) == (1, 2)
+    assert (differing.status, loads(differing.out).size) == (1, 1)
