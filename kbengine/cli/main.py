@@ -24,6 +24,8 @@ COMMANDS = {
     "merge": "one knowledge base from the vote of several",
     "convert": "write rules as Prolog, text, CSV or JSON",
     "query": "ask a Prolog goal about knowledge bases",
+    "repl": "a Prolog top level over knowledge bases",
+    "mcp": "serve these tools to a model, by the Model Context Protocol",
 }
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 

@@ -1,0 +1,176 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from anyio.from_thread import start_blocking_portal
+from mcp import Client, StdioServerParameters
+
+import kbengine
+from kbengine.cli.mcp_server import bounded
+from kbengine.cli.mcp_tools import Workspace
+from kbengine.resources import resource
+
+LABELLED = {"data": "data.csv", "target": "class"}
+FLAGS = ("--data", "data.csv", "--target", "class")
+
+
+class Caller:
+    """The SDK's client, which checks each result against the tool's output schema."""
+
+    def __init__(self, portal, client):
+        self._portal, self._client = portal, client
+
+    def tools(self):
+        return self._portal.call(self._client.list_tools).tools
+
+    def __call__(self, tool, **arguments):
+        reply = self._portal.call(self._client.call_tool, tool, arguments)
+        assert not reply.is_error, reply.content[0].text
+        assert json.loads(reply.content[0].text) == reply.structured_content
+        return reply.structured_content
+
+    def error(self, tool, **arguments):
+        reply = self._portal.call(self._client.call_tool, tool, arguments)
+        assert reply.is_error
+        return reply.content[0].text
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    outer = tmp_path_factory.mktemp("mcp")
+    root = shutil.copytree(resource("examples/wbc"), outer / "root")
+    (outer / "outside.pl").write_text("p(X, a) :- X > 1.")
+    (root / "link.pl").symlink_to(outer / "outside.pl")
+    (root / "up").symlink_to(outer)
+    (root / "loop").symlink_to(root / "loop")
+    os.mkfifo(root / "fifo")
+    return root
+
+
+@pytest.fixture(scope="module")
+def call(root):
+    words = ["mcp", "--root", root, "--kb", root / "duch.pl", "--time-limit", 1]
+    server = StdioServerParameters(
+        command=sys.executable, args=["-m", "kbengine", *map(str, words)], env=dict(os.environ)
+    )
+    with (
+        start_blocking_portal() as portal,
+        portal.wrap_async_context_manager(Client(server)) as client,
+    ):
+        caller = Caller(portal, client)
+        caller("load", path="gridex6.pl")
+        yield caller
+
+
+def test_tools_are_typed_and_annotated(call):
+    tools = {tool.name: tool for tool in call.tools()}
+    assert set(tools) == {"load", "loaded", "query", "explain", "compare", "score", "check", "diff"}
+    for name, tool in tools.items():
+        assert tool.description
+        assert "warnings" in tool.output_schema["properties"]
+        assert "trust" not in tool.input_schema["properties"]
+        assert tool.annotations.read_only_hint == (name not in ("load", "query"))
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "words"),
+    [
+        ("explain", {"knowledge_base": "duch", "instance": {"BN": 3, "CT": 5}}, ["duch.pl", "BN=3", "CT=5"]),
+        ("explain", {"knowledge_base": "duch", "data": "data.csv", "row": 1, "why_not": "malignant"}, ["duch.pl", *FLAGS[:2], "--row", 1, "--why-not", "malignant"]),
+        ("compare", {"knowledge_bases": ["gridex6", "duch"], "min": {"retained": 1}, **LABELLED}, ["gridex6.pl", "duch.pl", "--min", "retained=1", *FLAGS]),
+        ("score", {"knowledge_bases": ["duch"], "wind": ["high", 1, 1], "folds": 3, **LABELLED}, ["duch.pl", "--wind", "high,1,1", "--folds", 3, *FLAGS]),
+        ("check", {"knowledge_base": "gridex6", **LABELLED}, ["gridex6.pl", *FLAGS]),
+        ("diff", {"first": "gridex6", "second": "duch", **LABELLED}, ["gridex6.pl", "duch.pl", *FLAGS]),
+    ],
+)  # fmt: skip
+def test_results_are_the_command_lines(call, cli, root, monkeypatch, tool, arguments, words):
+    monkeypatch.chdir(root)
+    words = [root / word if str(word).endswith(".pl") else word for word in words]
+    expected = cli(tool, *words, "--json").json
+    assert call(tool, **arguments) == expected | {"warnings": [], "truncated": []}
+
+
+def test_text_rules_and_inline_rows(call):
+    assert call("load", name="risk", text="IF age > 60 THEN high\nELSE low")["size"] == 2
+    rows = [{"age": 70, "y": "high"}, {"age": 20, "y": "high"}, {"age": 30, "y": "low"}]
+    scored = call("score", knowledge_bases=["risk"], data=rows, target="y")
+    assert scored["knowledge_bases"][0]["accuracy"] == pytest.approx(2 / 3)
+    assert "risk" in [each["name"] for each in call("loaded")["knowledge_bases"]]
+
+
+def test_a_query_takes_parameters_and_returns_what_it_prints(call):
+    call("load", name="family", text="parent(ann, bob). parent(bob, cy).")
+    found = call("query", goal="ask(family, parent(P, C)), write(C)", parameters={"P": "bob"})
+    assert (found["solutions"][0]["C"], found["exhausted"], found["output"]) == ("cy", True, "cy")
+
+
+def test_warnings_are_in_the_result(call):
+    [warning] = call("score", knowledge_bases=["duch"], data="data.csv")["warnings"]
+    assert "took the column class as the labels" in warning
+
+
+def test_long_results_are_cut_and_say_so(call):
+    found = call("query", goal="numlist(1, 5000, L), N is 10 ** 9000")
+    assert len(found["solutions"][0]["L"]) == 100
+    assert found["truncated"] == [
+        "solutions[0].L: the first 100 of 5,000 items",
+        "solutions[0].N: the first 4,000 of 9,001 characters",
+    ]
+    assert len(json.dumps(bounded({"grid": [["x" * 5000] * 100] * 100}))) < 41_000
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "expected"),
+    [
+        ("check", {"knowledge_base": "dutch"}, "Did you mean duch?"),
+        ("check", {"knowledge_base": "duch", "taget": "class"}, "Did you mean target?"),
+        ("check", {}, "knowledge_base: Field required"),
+        ("load", {"name": "bad", "text": "p(X, a) :- X > ."}, "RulesError: bad:1"),
+        ("load", {"text": "p(a)."}, "either text and a name, or a path"),
+        ("load", {"path": "duch.pl", "trust": True}, "there is no argument trust"),
+        ("query", {"goal": "open('duch.pl', read, _)"}, "SandboxError"),
+        ("query", {"goal": "repeat, fail"}, "LimitError"),
+    ],
+)
+def test_errors_say_what_to_do_and_the_server_goes_on(call, tool, arguments, expected):
+    assert expected in call.error(tool, **arguments)
+    assert call("query", goal="predict(duch, [bn=9, ct=1], X)")["solutions"] == [{"X": "malignant"}]
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["../outside.pl", "{outer}/outside.pl", "link.pl", "up/outside.pl", "loop/../link.pl", "-", "fifo", "", "a\0b"],
+)  # fmt: skip
+def test_only_files_under_the_root_are_read(call, root, path):
+    path = path.format(outer=root.parent)
+    assert "SandboxError" in call.error("load", path=path)
+    assert "SandboxError" in call.error("check", knowledge_base="duch", data=path)
+    assert "SandboxError" in call.error("check", knowledge_base="duch", domain=path)
+
+
+def test_with_no_root_no_file_is_read(write):
+    with kbengine.Engine() as engine, pytest.raises(kbengine.SandboxError, match="no --root"):
+        Workspace(engine, None).file(write("rules.pl", "p(a)."))
+
+
+def test_the_sandbox_cannot_be_lifted(cli):
+    assert "unrecognized arguments: --trust" in cli("mcp", "--trust").err
+
+
+def test_without_the_sdk_it_says_how_to_install_it(cli, monkeypatch):
+    monkeypatch.delitem(sys.modules, "kbengine.cli.mcp_server")
+    monkeypatch.setitem(sys.modules, "mcp", None)
+    run = cli("mcp")
+    assert (run.status, run.out) == (2, "")
+    assert 'pip install ".[mcp]"' in run.err
+
+
+@pytest.mark.parametrize("command", ["mcp", "repl"])
+def test_help_imports_nothing_heavy(command):
+    words = [sys.executable, "-X", "importtime", "-m", "kbengine", command, "--help"]
+    log = subprocess.run(words, capture_output=True, text=True, check=True).stderr
+    imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
+    assert not imported & {"numpy", "mcp", "prompt_toolkit"}
