@@ -1,6 +1,8 @@
 :- module(kb_rewrite,
           [ rewrite_context/2,          % +Clauses, -Context
-            rewrite_clause/3            % +Context, +Clause, -Rewritten
+            rewrite_clause/3,           % +Context, +Clause, -Rewritten
+            rewrite_head/4,             % +Context, +Clause, -Head, -Tests
+            rewrite_goal/3              % +Context, +Goal, -Rewritten
           ]).
 :- use_module(library(apply), [foldl/4, foldl/5, maplist/2, maplist/3, maplist/4]).
 :- use_module(library(assoc), [get_assoc/3, ord_list_to_assoc/2]).
@@ -79,6 +81,19 @@ rewrite_clause(Context, (Head0 :- Body0), (Head :- Body)) :-
     reverse(Tests, Reversed),
     foldl(precede, Reversed, Body0, Body1),
     goal(Context, Body1, Body).
+
+%!  rewrite_head(+Context, +Clause, -Head, -Tests) is det.
+%!  rewrite_goal(+Context, +Goal, -Rewritten) is det.
+%
+%   The same rewrite, a piece at a time. A call matches Clause if it unifies with Head and Tests
+%   then succeed.
+
+rewrite_head(Context, (Head0 :- Body), Head, Tests) :-
+    ( Body == true -> Stub = true ; Stub = (true, true) ),
+    rewrite_clause(Context, (Head0 :- Stub), (Head :- Tests)).
+
+rewrite_goal(Context, Goal0, Goal) :-
+    goal(Context, Goal0, Goal).
 
 precede(Goal, Rest, Conjunction) :-
     ( Rest == true -> Conjunction = Goal ; Conjunction = (Goal, Rest) ).

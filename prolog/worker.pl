@@ -8,6 +8,7 @@
 :- use_module(faults, [fault/2]).
 :- use_module(firing, [answer_rows/5, check_decision/1]).
 :- use_module(queries).
+:- autoload(proof_decision, [decision_proof/5]).
 
 /** <module> The requests that a worker answers
 
@@ -70,6 +71,8 @@ reply(check(Unit), done) :-
     check_decision(Unit).
 reply(rows(Question, Unit, Seconds, Rows), Reply) :-
     answer_rows(Question, Unit, Rows, Seconds, Reply).
+reply(proof(Unit, Guide, Cells, Fired), Reply) :-
+    decision_proof(Unit, Guide, Cells, Fired, Reply).
 reply(open(Id, Unit, Trust, Goal, Template), done) :-
     open_query(Id, Unit, Trust, Goal, Template).
 reply(next(Id), Event) :-

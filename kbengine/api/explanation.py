@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from kbengine.api import region as regions
+from kbengine.api.proof import Proof, prove
 from kbengine.api.reasoner import Reasoner
 from kbengine.api.region import Region
 from kbengine.api.space import Space
@@ -116,6 +117,11 @@ class Explanation:
             return None
         return rule_region(self._reader.space, self._reader.reasoner, self.rule, self._mode)
 
+    @cached_property
+    def proof(self) -> Proof | None:
+        """The rule followed through its helpers and its negations. Prolog runs it again."""
+        return None if self.rule is None else prove(self._reader.reasoner, self._cells, self.rule)
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "outcome": self.outcome,
@@ -124,6 +130,7 @@ class Explanation:
             "clause": self.clause,
             "conditions": [{"goal": c.goal, "values": dict(c.values)} for c in self.conditions],
             "region": None if self.region is None else self.region.to_list(),
+            "proof": None if self.proof is None else self.proof.to_dict(),
         }
 
 

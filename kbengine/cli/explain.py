@@ -1,4 +1,4 @@
-"""Asks Prolog which rule fires on one instance, and shows its conditions and its region."""
+"""Asks Prolog which rule fires on one instance, and shows its conditions, proof and region."""
 
 from __future__ import annotations
 
@@ -40,10 +40,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.names,
         help="features that --why-not may not change",
     )
+    parser.add_argument(
+        "--proof", choices=("text", "english", "term"), help="print only the proof, in this form"
+    )
     options.add(parser, *options.TABLE, "domain", "region", *options.RULES, "json")
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.proof and (arguments.json or arguments.why_not is not None):
+        raise OptionError("--proof cannot be combined with --json or --why-not.")
     table = options.table(arguments)
     [knowledge_base] = options.knowledge_bases(arguments, [arguments.knowledge_base], table)
     instance = _instance(arguments, knowledge_base, table)
@@ -60,6 +65,8 @@ def run(arguments: argparse.Namespace) -> int:
     found = knowledge_base.explain(instance, **options.given(arguments, "region", "domain"))
     if arguments.json:
         output.print_json(found.to_dict())
+    elif arguments.proof and found.proof:
+        print(_proof_as(arguments.proof, found.proof))
     else:
         _print(found, arguments.knowledge_base, arguments.region or "sound")
     return 0
@@ -81,11 +88,11 @@ def _instance(
     return table.row(arguments.row - 1) | {table.find(n): value for n, value in arguments.values}
 
 
-def _section(title: str, lines: list[str]) -> None:
+def _section(title: str, lines: list[str], rest: str = "--json") -> None:
     if len(lines) > _MOST_LINES:
         lines = [
             *lines[:_MOST_LINES],
-            f"... and {len(lines) - _MOST_LINES} more lines (see --json)",
+            f"... and {len(lines) - _MOST_LINES} more lines (see {rest})",
         ]
     if lines:
         print(f"\n{title}\n" + textwrap.indent("\n".join(lines), "  "))
@@ -103,8 +110,23 @@ def _print(found: kbengine.Explanation, source: str, mode: str) -> None:
     )
     _section("Clause", (found.clause or "").splitlines())
     _section("Conditions", _condition_lines(found.conditions))
+    if found.proof and _says_more_than_conditions(found.proof):
+        _section("Proof", found.proof.text.splitlines(), "--proof text")
     unknown = ["not a union of boxes, or too many to list"]
     _section(f"Region ({mode})", unknown if found.region is None else lines(found.region))
+
+
+def _says_more_than_conditions(proof: kbengine.Proof) -> bool:
+    """Whether it goes through a helper or a negation."""
+    return any(step.get("steps") or step.get("line") for step in proof.to_dict()["steps"])
+
+
+def _proof_as(form: str, proof: kbengine.Proof) -> str:
+    from kbengine.theory.writer import write_term
+
+    if form == "term":
+        return write_term(proof.term) + "."
+    return proof.english if form == "english" else proof.text
 
 
 def _condition_lines(conditions: Sequence[kbengine.Condition]) -> list[str]:

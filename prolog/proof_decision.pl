@@ -1,0 +1,138 @@
+:- module(kb_proof_decision,
+          [ decision_proof/5            % +Unit, +Guide, +Cells, +Fired, -Reply
+          ]).
+:- use_module(library(apply), [convlist/3, include/3, maplist/3]).
+:- use_module(library(lists), [nth0/3]).
+:- use_module(goals, [control/4]).
+:- use_module(proof).
+:- use_module(rewrite).
+:- use_module(units, [set_unit_property/2, unit_property/2]).
+
+/** <module> The proof of a decision
+
+The clauses of a decision unit no longer read as they were written, so proofs follow a _guide_: a
+unit of facts about the same clauses, which kbengine/api/proof.py makes.
+
+  - loaded(Clause), for each clause of the decision unit.
+  - annotated(Head, Labels, Body, Basis), for each one that proofs look into.
+  - feature(Place, Name), for each tested feature.
+
+A label goes with a variable, and is bound to the place of the feature whose value that holds.
+Apart from control constructs, each goal in a Body is one of:
+
+  - helper(Goal, Shown, Read, Labels), where Labels go with the arguments of Goal;
+  - whole(Goal, Shown, Read), where Read lists the labels of its variables;
+  - lookup(Goal, Place, Label);
+  - silent(Goal).
+
+Every goal runs in the decision unit, and through the rewrite that its clauses had.
+*/
+
+%!  decision_proof(+Unit, +Guide, +Cells, +Fired, -Reply) is det.
+%
+%   Reply is proof(Term, Text, English, Json) for the row Cells. Unit has passed the sandbox.
+%   Fired is fired(Rule, Line, Outcome, Shown, Places): the rule that fired, and the goal that it
+%   proved, in which the variable Outcome may stand.
+%   If the rules depend on chance or on state, and now fire another, the steps are omitted.
+
+decision_proof(Unit, Guide, Cells, fired(Rule, Line, Outcome, Shown, Places), Reply) :-
+    prepare(Guide),
+    compound_name_arguments(Row, '$kb_row', Cells),
+    Entry = helper('$kb_decide'(Row, Outcome, Number), Shown, Places, [_, _, _]),
+    (   snapshot(( proof(reading(Guide), Unit:Entry, Found), Outcome \== '$kb_missing' )),
+        Number == Rule
+    ->  without_dispatch(Found, Root)
+    ;   Root = holds(Shown, rule(Line), Places, [omitted])
+    ),
+    in_own_terms(Guide, Cells, Root, Proof),
+    proof_text(Proof, Text),
+    proof_english(Proof, English),
+    proof_json(Proof, Json),
+    Reply = proof(Proof, Text, English, Json).
+
+%   The entry of a class that cuts only calls the clauses of that class.
+
+without_dispatch(Found, Root) :-
+    (   Found = holds(Shown, _, Places, [holds('$kb_class', Basis, _, Steps)])
+    ->  Root = holds(Shown, Basis, Places, Steps)
+    ;   Root = Found
+    ).
+
+prepare(Guide) :-
+    unit_property(Guide, prepared),
+    !.
+prepare(Guide) :-
+    findall(Clause, ( Guide:loaded(Sentence), plain_clause(Sentence, Clause) ), Clauses),
+    rewrite_context(Clauses, Context),
+    forall(Guide:annotated(Head0, Labels, Body0, Basis),
+           (   rewrite_head(Context, (Head0 :- Body0), Head, Tests),
+               rewritten(Context, Body0, Body),
+               assertz(Guide:prepared(Head, Tests, Labels, Body, Basis))
+           )),
+    set_unit_property(Guide, prepared).
+
+plain_clause(Sentence, Clause) :-
+    ( Sentence = (_ --> _) -> dcg_translate_rule(Sentence, Plain) ; Plain = Sentence ),
+    ( Plain = (_ :- _) -> Clause = Plain ; Clause = (Plain :- true) ).
+
+rewritten(Context, Goal0, Goal) :-
+    (   control(Goal0, Parts0, Goal, Parts)
+    ->  maplist(rewritten(Context), Parts0, Parts)
+    ;   Goal0 = once(Inner0)
+    ->  Goal = once(Inner),
+        rewritten(Context, Inner0, Inner)
+    ;   Goal0 = whole(Call0, Shown, Read)
+    ->  Goal = whole(Call, Shown, Read),
+        rewrite_goal(Context, Call0, Call)
+    ;   Goal0 = silent(Call0)
+    ->  Goal = silent(Call),
+        rewrite_goal(Context, Call0, Call)
+    ;   Goal = Goal0
+    ).
+
+reading(Guide, Unit:helper(Goal, Shown, Read, Labels),
+        clauses(Shown, Read, kb_proof_decision:matching_clause(Guide, Unit:Goal, Labels))).
+reading(_, Unit:whole(Goal, Shown, Read), whole(Shown, Read, called, Unit:Goal)).
+reading(_, Unit:lookup(Goal, Place, Label),
+        whole(Goal, [Place], given, ( Unit:Goal, ignore(Label = Place) ))).
+reading(_, Unit:silent(Goal), silent(Unit:Goal)).
+
+matching_clause(Guide, Unit:Goal, Labels, Unit:Body, Basis) :-
+    Guide:prepared(Goal, Tests, Parameters, Body, Basis),
+    call(Unit:Tests),
+    maplist(share_label, Labels, Parameters).
+
+share_label(Label, Other) :-
+    ignore(Label = Other).
+
+in_own_terms(_, _, omitted, omitted) :-
+    !.
+in_own_terms(Guide, Cells, Step0, Step) :-
+    Step0 =.. [Verdict, Goal0, Basis, Labels, Steps0],
+    ( acyclic_term(Goal0) -> plain(Goal0, Goal) ; Goal = '...' ),
+    include(integer, Labels, Found),
+    sort(Found, Places),
+    convlist(named_value(Guide, Cells), Places, Values),
+    maplist(in_own_terms(Guide, Cells), Steps0, Steps),
+    Step =.. [Verdict, Goal, Basis, Values, Steps].
+
+named_value(Guide, Cells, Place, Name=Value) :-
+    Guide:feature(Place, Name),
+    nth0(Place, Cells, Cell),
+    plain(Cell, Value).
+
+plain(Term0, Term) :-
+    (   nonvar(Term0), stand_in(Term0, Word)
+    ->  Term = Word
+    ;   compound(Term0)
+    ->  compound_name_arguments(Term0, Name, Arguments0),
+        maplist(plain, Arguments0, Arguments),
+        compound_name_arguments(Term, Name, Arguments)
+    ;   Term = Term0
+    ).
+
+stand_in('$kb_missing', ?).
+stand_in('$kb_abstain', no_answer).
+stand_in(Row, this) :-
+    compound(Row),
+    compound_name_arity(Row, '$kb_row', _).
