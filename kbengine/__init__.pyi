@@ -1,3 +1,4 @@
+from .api.answers import Answers as Answers
 from .api.arena import Area as Area
 from .api.checking import Check as Check
 from .api.checking import Conflict as Conflict
@@ -15,7 +16,6 @@ from .api.conversion import save as save
 from .api.difference import Diff as Diff
 from .api.difference import Disagreement as Disagreement
 from .api.difference import diff as diff
-from .api.engine import Answers as Answers
 from .api.engine import Engine as Engine
 from .api.explanation import Condition as Condition
 from .api.explanation import Explanation as Explanation
@@ -23,6 +23,7 @@ from .api.knowledge_base import KnowledgeBase as KnowledgeBase
 from .api.knowledge_base import Rule as Rule
 from .api.knowledge_base import load as load
 from .api.knowledge_base import loads as loads
+from .api.proof import Proof as Proof
 from .api.region import Region as Region
 from .api.rewriting import merge as merge
 from .api.rewriting import simplify as simplify

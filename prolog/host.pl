@@ -1,6 +1,7 @@
 :- module(kb_host,
           [ host/2,                     % +Request, -Reply
-            ask_theory/2                % +Name, +Goal
+            ask_theory/2,               % +Name, +Goal
+            forget_theories/0
           ]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(safety, [check_goal/3]).
@@ -44,3 +45,10 @@ theory_unit(Name, Unit) :-
     ;   exchange(theory(Name), Unit),
         nb_setval(kb_theories, [Name-Unit|Known])
     ).
+
+%!  forget_theories is det.
+%
+%   The names may now stand for other theories, so the query must ask for each again.
+
+forget_theories :-
+    nb_setval(kb_theories, []).

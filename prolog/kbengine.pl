@@ -1,5 +1,10 @@
 :- module(kbengine,
           [ kb/1,                       % ?KB
+            theory/1,                   % ?KB
+            load_kb/2,                  % +KB, +Text
+            load_kb/3,                  % +KB, +Text, -Status
+            unload_kb/1,                % +KB
+            kb_text/2,                  % +KB, -Text
             ask/2,                      % +KB, +Goal
             instance/3,                 % ?Row, -Instance, -Label
             predict/3,                  % ?KB, +Instance, ?Outcome
@@ -7,6 +12,11 @@
             explain/3,                  % ?KB, +Instance, -Explanation
             kb_rule/4,                  % ?KB, ?Rule, -Outcome, -Region
             volume/2,                   % +Region, -Share
+            region_and/3,               % +Region1, +Region2, -Region
+            region_minus/3,             % +Region1, +Region2, -Region
+            region_rows/2,              % +Region, -Rows
+            verdict/4,                  % ?KB, ?Row, ?Rule, ?Mark
+            same_outcome/2,             % +Outcome1, +Outcome2
             similarity/4,               % ?KB1, ?KB2, ?Metric, -Score
             similarity/5,               % ?KB1, ?KB2, ?Metric, -Score, +Options
             quality/3,                  % ?KB, ?Measure, -Value
@@ -21,7 +31,8 @@
           ]).
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [member/2]).
-:- use_module(host, [host/2, ask_theory/2]).
+:- use_module(host, [host/2, ask_theory/2, forget_theories/0]).
+:- reexport(agents).
 
 /** <module> Explain, compare and score the knowledge bases in an engine
 
@@ -38,14 +49,57 @@ kb(KB) :-
     host(knowledge_bases, Names),
     ( var(KB) -> member(KB, Names) ; memberchk(KB, Names) ).
 
-%   A name that is given goes to the host unchecked, so that a misspelt one is an error, not a no.
+%!  theory(?KB) is nondet.
+%
+%   KB is a loaded knowledge base with a decision predicate, unlike a family tree. A name that is
+%   not loaded is an error, not a no.
 
 theory(KB) :-
     (   var(KB)
     ->  host(theories, Names),
         member(KB, Names)
-    ;   must_be(atom, KB)
+    ;   must_be(atom, KB),
+        host(decides(KB), yes(_))
     ).
+
+%   As theory/1, but a name that is given goes straight to the host, which says what is wrong.
+
+subject(KB) :-
+    ( var(KB) -> theory(KB) ; must_be(atom, KB) ).
+
+%!  load_kb(+KB, +Text) is det.
+%!  load_kb(+KB, +Text, -Status) is det.
+%
+%   Load the rules in Text, in any format, as KB. They are never trusted: they must have a decision
+%   predicate, pass the sandbox and answer the data within the limits. Status is `loaded`, or
+%   refused(Message) with nothing changed; for load_kb/2, a refusal is an error.
+
+load_kb(KB, Text) :-
+    load_kb(KB, Text, Status),
+    ( Status = refused(Message) -> domain_error(loadable_rules, Message) ; true ).
+
+load_kb(KB, Text, Status) :-
+    must_be(atom, KB),
+    text_to_string(Text, String),
+    forget_theories,
+    host(load_kb(KB, String), Status).
+
+%!  unload_kb(+KB) is det.
+%
+%   Remove KB from the engine.
+
+unload_kb(KB) :-
+    must_be(atom, KB),
+    forget_theories,
+    host(unload_kb(KB), _).
+
+%!  kb_text(+KB, -Text) is det.
+%
+%   Text holds the rules of KB in standard Prolog, ready to send to a peer.
+
+kb_text(KB, Text) :-
+    must_be(atom, KB),
+    host(text(KB), Text).
 
 %!  ask(+KB, +Goal) is nondet.
 %
@@ -83,17 +137,17 @@ fires(KB, Instance, Rule) :-
 
 decision(KB, Instance, Rule, Outcome) :-
     must_be(list, Instance),
-    theory(KB),
+    subject(KB),
     host(decide(KB, Instance), decision(Rule, Outcome)).
 
 %!  explain(?KB, +Instance, -Explanation) is nondet.
 %
 %   Explanation is explanation(Outcome, Rule, Details). Details is a list that holds line(Line),
-%   clause(Text), conditions(Texts) and region(Region). Fails where KB abstains.
+%   clause(Text), conditions(Texts), region(Region) and proof(Proof). Fails where KB abstains.
 
 explain(KB, Instance, Explanation) :-
     must_be(list, Instance),
-    theory(KB),
+    subject(KB),
     host(explain(KB, Instance), yes(Explanation)).
 
 %!  kb_rule(?KB, ?Rule, -Outcome, -Region) is nondet.
@@ -103,7 +157,7 @@ explain(KB, Instance, Explanation) :-
 %   boxes.
 
 kb_rule(KB, Rule, Outcome, Region) :-
-    theory(KB),
+    subject(KB),
     host(size(KB), Size),
     between(1, Size, Rule),
     host(rule(KB, Rule), rule(Outcome, Region)).
@@ -113,9 +167,53 @@ kb_rule(KB, Rule, Outcome, Region) :-
 %   Share is the part of the domain that Region takes up, from 0 to 1.
 
 volume(Region, Share) :-
-    must_be(list, Region),
-    must_be(ground, Region),
+    must_be_region(Region),
     host(volume(Region), Share).
+
+%!  region_and(+Region1, +Region2, -Region) is det.
+%!  region_minus(+Region1, +Region2, -Region) is det.
+%
+%   Region holds the complete instances of Region1 that are, or are not, in Region2. The empty
+%   region is [].
+
+region_and(Region1, Region2, Region) :-
+    split(Region1, Region2, split(Region, _)).
+
+region_minus(Region1, Region2, Region) :-
+    split(Region1, Region2, split(_, Region)).
+
+split(Region1, Region2, Parts) :-
+    must_be_region(Region1),
+    must_be_region(Region2),
+    host(split(Region1, Region2), Parts).
+
+must_be_region(Region) :-
+    must_be(list, Region),
+    must_be(ground, Region).
+
+%!  region_rows(+Region, -Rows) is det.
+%
+%   Rows are the numbers, in order, of the rows of the data that lie in Region.
+
+region_rows(Region, Rows) :-
+    must_be_region(Region),
+    host(region_rows(Region), Rows).
+
+%!  verdict(?KB, ?Row, ?Rule, ?Mark) is nondet.
+%
+%   Rule of KB answers Row, or is `?` if KB abstains. Mark is `right`, `wrong` or `unlabelled`.
+
+verdict(KB, Row, Rule, Mark) :-
+    subject(KB),
+    host(verdicts(KB), Verdicts),
+    member(verdict(Row, Rule, Mark), Verdicts).
+
+%!  same_outcome(+Outcome1, +Outcome2) is semidet.
+%
+%   The outcomes of two theories are the same: by value, and ignoring case.
+
+same_outcome(Outcome1, Outcome2) :-
+    host(same_outcome(Outcome1, Outcome2), yes(_)).
 
 %!  similarity(?KB1, ?KB2, ?Metric, -Score) is nondet.
 %!  similarity(?KB1, ?KB2, ?Metric, -Score, +Options) is nondet.
@@ -129,8 +227,8 @@ similarity(KB1, KB2, Metric, Score) :-
 
 similarity(KB1, KB2, Metric, Score, Options) :-
     must_be(list, Options),
-    theory(KB1),
-    theory(KB2),
+    subject(KB1),
+    subject(KB2),
     ( var(Metric) -> metric(Metric) ; true ),
     host(similarity(KB1, KB2, Metric, Options), yes(Score)).
 
@@ -146,7 +244,7 @@ metric(sensitive_fragmentation).
 %   log_wind(A, B, G), which still tells theories apart where WInd underflows.
 
 quality(KB, Measure, Value) :-
-    theory(KB),
+    subject(KB),
     ( var(Measure) -> measure(Measure) ; must_be(ground, Measure) ),
     host(quality(KB, Measure), yes(Value)).
 
@@ -165,7 +263,7 @@ measure(wind(1, 1, 1)).
 %   unknown(Text) where something could not be settled.
 
 check(KB, Finding) :-
-    theory(KB),
+    subject(KB),
     host(check(KB), Findings),
     member(Finding, Findings).
 
@@ -175,8 +273,8 @@ check(KB, Finding) :-
 %   for an abstention. It is unknown(Text) where something could not be settled.
 
 diff(KB1, KB2, Disagreement) :-
-    theory(KB1),
-    theory(KB2),
+    subject(KB1),
+    subject(KB2),
     host(diff(KB1, KB2), Disagreements),
     member(Disagreement, Disagreements).
 
@@ -185,8 +283,8 @@ diff(KB1, KB2, Disagreement) :-
 %   Truth is `true`, `false` or `unknown`: whether the two answer every complete instance alike.
 
 equivalent(KB1, KB2, Truth) :-
-    theory(KB1),
-    theory(KB2),
+    subject(KB1),
+    subject(KB2),
     host(equivalent(KB1, KB2), Truth).
 
 %!  simplify(+KB, -Text) is det.
@@ -233,6 +331,6 @@ why_not(KB, Instance, Outcome, Reason, Options) :-
     ->  must_be(list(atom), Fixed)
     ;   domain_error(why_not_options, Options)
     ),
-    theory(KB),
+    subject(KB),
     host(why_not(KB, Instance, Outcome, Fixed), Reasons),
     member(Reason, Reasons).

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from kbengine.analysis.cover import Cover, Entry, Unknown
 from kbengine.geometry.condition import Box, Condition, all_of
 from kbengine.geometry.grid import Cube
-from kbengine.geometry.partition import find
+from kbengine.geometry.partition import exists, find
 
 
 class Overlap(NamedTuple):
@@ -62,7 +62,7 @@ def changes_nothing(cover: Cover, rule: int, cubes: Sequence[Cube], *, alongside
             if (entry.certain or place >= position) and (alongside or entry.rule != rule)
         ]
         may_fall_through = key is not None and not (alongside and cover.is_total)
-        if find(cover.grid, cube, differing, may_fall_through) is not None:
+        if exists(cover.grid, cube, differing, may_fall_through):
             return False
     return True
 

@@ -18,7 +18,7 @@ from kbengine.geometry.condition import (
     nodes,
 )
 from kbengine.geometry.grid import Cube, Grid, OverBudget
-from kbengine.geometry.partition import find
+from kbengine.geometry.partition import exists
 from kbengine.geometry.side import BOTTOM, TOP, Side
 from kbengine.theory import describe
 from kbengine.theory.regions import outcome_key
@@ -76,7 +76,7 @@ class _Shrinker:
         key = self.rules[position].key
         differing = [(cube, False) for rule in self.rules[:position] for cube in rule.cubes]
         differing += [(c, r.key != key) for r in self.rules[position + 1 :] for c in r.cubes]
-        return all(find(self._grid, cube, differing, key is not None) is None for cube in cubes)
+        return not any(exists(self._grid, cube, differing, key is not None) for cube in cubes)
 
     def _replace(self, position: int, condition: Condition) -> bool:
         old = self.rules[position]

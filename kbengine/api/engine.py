@@ -2,78 +2,58 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Mapping
+import asyncio
+import threading
+from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
 from pathlib import Path
-from types import TracebackType
-from typing import Any, Self, Unpack
+from typing import Self, Unpack
 
+from kbengine.api import replies
+from kbengine.api.answers import Answers, Solution, with_parameters
 from kbengine.api.host import Host
 from kbengine.api.knowledge_base import KnowledgeBase, LoadOptions, parse
 from kbengine.api.options import LabelOptions, check_limit, check_options
 from kbengine.api.reasoner import Runtime
-from kbengine.api.results import Result
 from kbengine.data.frames import Data, as_table
-from kbengine.errors import RulesError
+from kbengine.errors import KBEngineError, OptionError, RulesError, SetupError
 from kbengine.files import PathLike, read_text
-from kbengine.runtime.session import Session
+from kbengine.runtime.session import Session, Unit
+from kbengine.theory import editing
 from kbengine.theory.program import Program, standardised
 from kbengine.theory.reader import read_term
-from kbengine.theory.terms import String, Term, variables
-from kbengine.theory.writer import write_term
+from kbengine.theory.terms import Compound, String, Term, make, variables
 
-Solution = Mapping[str, Term]
-
-
-@dataclass(frozen=True)
-class Answers(Result):
-    """A goal's solutions. It is true if there is one."""
-
-    solutions: tuple[Solution, ...]
-    exhausted: bool
-    """Whether these are all; if not, the search was stopped at the limit."""
-
-    def __bool__(self) -> bool:
-        return bool(self.solutions)
-
-    def to_dict(self) -> dict[str, Any]:
-        solutions = [{name: _json(term) for name, term in each.items()} for each in self.solutions]
-        return {"solutions": solutions, "exhausted": self.exhausted}
-
-
-def solution_text(solution: Solution) -> str:
-    return ", ".join(f"{name} = {write_term(term)}" for name, term in solution.items()) or "true"
-
-
-def _json(term: Term, depth: int = 0) -> Any:
-    """Atoms, strings, finite numbers and lists as themselves; any other term as Prolog text."""
-    if isinstance(term, tuple) and depth < 100:
-        return [_json(item, depth + 1) for item in term]
-    if isinstance(term, str | int) or (isinstance(term, float) and abs(term) < float("inf")):
-        return term
-    return term.text if isinstance(term, String) else write_term(term)
+Parameters = Mapping[str, object] | None
+Output = Callable[[str], object] | None
 
 
 class Engine:
-    """Knowledge bases and data that Prolog goals can ask about, with a worker of its own."""
+    """Knowledge bases and data that Prolog goals can ask about. Threads may share one.
+
+    All that it holds lives in Python, so a worker that is killed loses none of it.
+    """
 
     def __init__(
         self, *, time_limit: float = 10.0, memory_limit: int = 1024, trust: bool = False
     ) -> None:
         self._runtime = Runtime(time_limit, memory_limit, trust, Session(memory_limit))
+        # Queries have a worker apart, so that they outlive a theory that has to be killed.
+        self._queries = Session(memory_limit)
+        self._lock = threading.RLock()
         self._host = Host({}, None, {})
+        self._files: dict[str, PathLike] = {}
+        self._set_program(Program("query", ()))
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, *_: object) -> None:
         self.close()
 
     def close(self) -> None:
-        """Ends the worker. Whatever is loaded stays, and a later query starts another."""
+        """Ends the workers. Whatever is loaded stays, and a later query starts others."""
+        self._queries.close()
         self._runtime.session.close()
 
     @property
@@ -84,56 +64,203 @@ class Engine:
         self, path: PathLike, *, name: str | None = None, **options: Unpack[LoadOptions]
     ) -> KnowledgeBase:
         """Loads a file under its stem, in place of any knowledge base of that name."""
-        program = parse(read_text(path, RulesError), str(path), self._host.table, options)
-        return self._put(name or Path(path).stem, program, options)
+        name = name or Path(path).stem
+        loaded = self._read(read_text(path, RulesError), name, str(path), options)
+        with self._lock:
+            self._files[name] = Path(path).absolute()
+            return self._put(loaded)
 
     def loads(self, text: str, *, name: str, **options: Unpack[LoadOptions]) -> KnowledgeBase:
-        """Loads clauses from text, in place of any knowledge base of that name."""
-        return self._put(name, parse(text, name, self._host.table, options), options)
+        """Loads rules from text, in place of any knowledge base of that name."""
+        loaded = self._read(text, name, name, options)
+        with self._lock:
+            self._files.pop(name, None)
+            return self._put(loaded)
 
-    def _put(self, name: str, program: Program, options: LoadOptions) -> KnowledgeBase:
-        knowledge_base = KnowledgeBase(name, program, options, self._runtime)
-        host = self._host
-        self._host = Host({**host.knowledge_bases, name: knowledge_base}, host.table, host.options)
-        return knowledge_base
+    def reload(self, name: str) -> KnowledgeBase:
+        """Reads its file again, undoing ``add`` and ``retract``. On an error, the old one stays."""
+        with self._lock:
+            old = self._host.named(name)
+            if name not in self._files:
+                raise OptionError(f"{name} was not loaded from a file.")
+            text = read_text(self._files[name], RulesError)
+            return self._put(self._read(text, name, old._program.source, old._options))
+
+    def unload(self, name: str) -> None:
+        with self._lock:
+            self._host.named(name)
+            self._files.pop(name, None)
+            self._hold({n: kept for n, kept in self._host.knowledge_bases.items() if n != name})
+
+    def add(self, name: str, clauses: str, *, first: bool = False) -> KnowledgeBase:
+        """Adds facts or rules after the others or, with ``first``, before them."""
+        with self._lock:
+            old = self._host.named(name)
+            more = editing.read_more(old._program, clauses, "added clauses")
+            return self._put(old._with(editing.extended(old._program, more, first=first)))
+
+    def retract(self, name: str, clause: str) -> int:
+        """Removes every fact that matches, or every rule that matches ``Head :- Body``."""
+        with self._lock:
+            old = self._host.named(name)
+            new = self._put(old._with(editing.without(old._program, clause)))
+            return len(old._program.clauses) - len(new._program.clauses)
+
+    def consult(self, path: PathLike) -> None:
+        """Sets the agent's own clauses, which goals can call and which can call the engine."""
+        blank = Program(str(path), ())
+        self._set_program(editing.read_more(blank, read_text(path, RulesError), str(path)))
 
     def attach(self, data: Data, **options: Unpack[LabelOptions]) -> None:
-        """Sets the rows behind ``instance/3``, ``similarity/4`` and ``quality/3``."""
+        """Sets the rows that goals are asked about."""
         check_options(options, LabelOptions)
         table = None if data is None else as_table(data, options.get("columns"))
         if table is not None and (target := options.get("target")) is not None:
             table.find(target)
-        self._host = Host(self._host.knowledge_bases, table, options)
+        with self._lock:
+            self._host = Host(self._host.knowledge_bases, table, options)
 
     def query(
-        self, goal: str, *, limit: int | None = 1000, output: Callable[[str], object] | None = None
+        self,
+        goal: str,
+        parameters: Parameters = None,
+        *,
+        limit: int | None = 1000,
+        output: Output = None,
     ) -> Answers:
-        """The goal's first ``limit`` solutions. ``output`` is given whatever the goal prints."""
+        """The goal's first ``limit`` solutions. ``output`` is given whatever the goal prints.
+
+        ``parameters`` bind variables to data: a ``str`` is an atom, and a mapping an instance.
+        """
         check_limit(limit)
-        found: list[Solution] = []
-        with closing(self.solutions(goal, output=output)) as solutions:
-            for solution in solutions:
-                found.append(solution)
-                if len(found) == limit:
-                    return Answers(tuple(found), exhausted=False)
-        return Answers(tuple(found), exhausted=True)
+        return _collected(self.solutions(goal, parameters, output=output), limit)
+
+    async def aquery(
+        self,
+        goal: str,
+        parameters: Parameters = None,
+        *,
+        limit: int | None = 1000,
+        output: Output = None,
+    ) -> Answers:
+        """``query``, without blocking the event loop. Cancelling it stops the search."""
+        check_limit(limit)
+        cancelled, threads = threading.Event(), []
+
+        def search() -> Answers:
+            threads.append(threading.get_ident())
+            try:
+                return _collected(self._solve(goal, parameters, output, cancelled), limit)
+            finally:
+                threads.clear()
+
+        task = asyncio.ensure_future(asyncio.to_thread(search))
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            cancelled.set()
+            while not task.done():
+                for session in (self._queries, self._runtime.session):
+                    session.interrupt(threads)
+                await asyncio.wait([task], timeout=0.02)
+            task.exception()
+            raise
 
     def solutions(
-        self, goal: str, *, output: Callable[[str], object] | None = None
+        self, goal: str, parameters: Parameters = None, *, output: Output = None
     ) -> Generator[Solution, None, None]:
         """The goal's solutions, each found only when it is asked for."""
-        term = standardised(read_term(goal), set(), [])
-        host, runtime = self._host, self._runtime
-        found = runtime.session.solve(
+        return self._solve(goal, parameters, output, threading.Event())
+
+    def _solve(
+        self, goal: str, parameters: Parameters, output: Output, cancelled: threading.Event
+    ) -> Generator[Solution, None, None]:
+        def answer(request: Term) -> Term:
+            if cancelled.is_set():
+                raise KBEngineError("the query was cancelled.")
+            with self._lock:
+                return self._answer(request)
+
+        operators, program = self._program
+        term = standardised(read_term(goal, operators=operators), set(), [])
+        term = with_parameters(term, parameters or {})
+        names = [variable.name for variable in variables(term)]
+        shown = [name[0] != "_" and name not in (parameters or ()) for name in names]
+        found = self._queries.solve(
             term,
-            program=None,
-            theories=host.units(),
-            host=host.answer,
-            time_limit=runtime.time_limit,
-            trusted=runtime.trust,
+            program=program,
+            theories=_Units(self),
+            host=answer,
+            time_limit=self._runtime.time_limit,
+            trusted=self._runtime.trust,
             output=output,
         )
-        names = [variable.name for variable in variables(term)]
         with closing(found):
             for values in found:
-                yield {n: value for n, value in zip(names, values, strict=True) if n[0] != "_"}
+                if cancelled.is_set():
+                    return
+                yield {
+                    n: value for n, value, show in zip(names, values, shown, strict=True) if show
+                }
+
+    def _answer(self, request: Term) -> Term:
+        match request:
+            case Compound("load_kb", (str(name), String(text))):
+                try:
+                    self._receive(name, text)
+                except SetupError:
+                    raise
+                except KBEngineError as refusal:
+                    return make("refused", String(str(refusal)))
+                return "loaded"
+            case Compound("unload_kb", (str(name),)):
+                self.unload(name)
+                return replies.yes(name)
+        return self._host.answer(request)
+
+    def _receive(self, name: str, text: str) -> None:
+        """Rules from a peer are never trusted, and are kept only if they can answer the data."""
+        received, host = self._read(text, name, name, {"trust": False}), self._host
+        Host({name: received}, host.table, host.options).vet(name)
+        self._files.pop(name, None)
+        self._put(received)
+
+    def _read(self, text: str, name: str, source: str, options: LoadOptions) -> KnowledgeBase:
+        program = parse(text, source, self._host.table, options)
+        return KnowledgeBase(name, program, options, self._runtime)
+
+    def _put(self, knowledge_base: KnowledgeBase) -> KnowledgeBase:
+        self._hold({**self._host.knowledge_bases, knowledge_base.name: knowledge_base})
+        return knowledge_base
+
+    def _hold(self, knowledge_bases: Mapping[str, KnowledgeBase]) -> None:
+        self._host = Host(knowledge_bases, self._host.table, self._host.options)
+
+    def _set_program(self, program: Program) -> None:
+        self._program = editing.operators_of(program), self._runtime.unit(program)
+
+
+class _Units(Mapping[str, Unit]):
+    """The knowledge bases as written, including any that a running query has loaded."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+
+    def __getitem__(self, name: str) -> Unit:
+        return self._engine._host.knowledge_bases[name]._as_written
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._engine._host.knowledge_bases)
+
+    def __len__(self) -> int:
+        return len(self._engine._host.knowledge_bases)
+
+
+def _collected(solutions: Generator[Solution, None, None], limit: int | None) -> Answers:
+    found: list[Solution] = []
+    with closing(solutions):
+        for solution in solutions:
+            found.append(solution)
+            if len(found) == limit:
+                return Answers(tuple(found), exhausted=False)
+    return Answers(tuple(found), exhausted=True)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any, cast
+
+import numpy as np
 
 from kbengine.api import region as regions
 from kbengine.api import replies
@@ -23,13 +25,26 @@ from kbengine.api.space import Space
 from kbengine.api.study import Study
 from kbengine.api.why_not import why_not
 from kbengine.data import labels
+from kbengine.data.labels import Classes
 from kbengine.data.table import Table
-from kbengine.errors import DataError, LimitError, OptionError, check_choice, listing, suggestion
+from kbengine.errors import (
+    DataError,
+    LimitError,
+    OptionError,
+    RulesError,
+    check_choice,
+    listing,
+    suggestion,
+)
+from kbengine.formats.writers import prolog
+from kbengine.geometry.condition import Condition
 from kbengine.geometry.grid import Grid, OverBudget
-from kbengine.geometry.values import Cell
+from kbengine.geometry.matching import masks
+from kbengine.geometry.values import Cell, Rows
+from kbengine.metrics.losses import alike
 from kbengine.metrics.similarity import FIGURES
-from kbengine.runtime.session import Unit
-from kbengine.theory.shape import NoDecision
+from kbengine.theory import arithmetic, flow
+from kbengine.theory.names import Feature
 from kbengine.theory.terms import Compound, String, Term, arguments, indicator, make
 from kbengine.theory.writer import write_term
 
@@ -51,15 +66,15 @@ class Host:
         self._score = cache(self._scored)
         self._space = cache(self._own_space)
 
-    def units(self) -> dict[str, Unit]:
-        return {name: each._as_written for name, each in self.knowledge_bases.items()}
-
     def answer(self, request: Term) -> Term:
         called = indicator(request)
         handler: Callable[..., Term] | None = called and getattr(self, f"_on_{called.name}", None)
         if handler is None:
             raise OptionError(f"the engine cannot answer {write_term(request)}.")
-        return handler(*arguments(request))
+        try:
+            return handler(*arguments(request))
+        except OverBudget:
+            raise LimitError("the region has too many boxes to work with.") from None
 
     def named(self, name: Term) -> KnowledgeBase:
         if isinstance(name, str) and name in self.knowledge_bases:
@@ -86,6 +101,9 @@ class Host:
     def _on_theories(self) -> Term:
         """The knowledge bases that have a decision predicate."""
         return tuple(name for name, each in self.knowledge_bases.items() if _decides(each))
+
+    def _on_decides(self, name: Term) -> Term:
+        return yes(name if _decides(self.named(name)) else None)
 
     def _on_row_count(self) -> Term:
         return len(self.rows())
@@ -145,6 +163,7 @@ class Host:
             make("clause", String(found.clause or "")),
             make("conditions", tuple(String(condition.goal) for condition in found.conditions)),
             make("region", replies.region(found.region)),
+            make("proof", found.proof.term if found.proof else "omitted"),
         )
         return yes(make("explanation", found.outcome, found.rule, details))
 
@@ -160,22 +179,73 @@ class Host:
         outcome = replies.outcome(reasoner.decisions.outcomes[rule], self.named(name).features)
         return make("rule", outcome, replies.region(region))
 
-    def _on_volume(self, term: Term) -> Term:
-        region = regions.from_term(term)
-        usage = regions.usage_of(region)
-        reasoners = [self.named(name)._reasoner for name in arguments(self._on_theories())]
-        space = Space([], Space(reasoners, read_axes(self.options.get("domain"))).declared)
-        table = self.table
-        columns = {n: n if table is None else regions.column_for(n, table.columns) for n in usage}
-        place_of = {name: space.add(columns[name], use) for name, use in usage.items()}
-        axes = [f.axis(None if table is None else f.checked(table)) for f in space.features]
-        grid = Grid(axes, [condition := regions.condition_of(region, place_of)])
+    def _grid(
+        self, terms: Sequence[Term], *, observed: bool
+    ) -> tuple[Grid, list[Condition], Space]:
+        """Regions over the declared domains and, if ``observed``, those of the data."""
+        theories = [self.named(name)._reasoner for name in arguments(self._on_theories())]
+        space = Space([], Space(theories, read_axes(self.options.get("domain"))).declared)
+        table, conditions = self.table if observed else None, []
+        for region in map(regions.from_term, terms):
+            place_of = {}
+            for name, usage in regions.usage_of(region).items():
+                known = Feature.called(name).candidates(space.names) or [name]
+                column = known[0] if table is None else regions.column_for(name, table.columns)
+                place_of[name] = space.add(column, usage)
+            conditions.append(regions.condition_of(region, place_of))
+        axes = [f.axis(f.checked(table)) for f in space.features] if table else space.open_axes()
+        return Grid(axes, conditions), conditions, space
+
+    def _on_volume(self, region: Term) -> Term:
+        grid, [condition], _ = self._grid([region], observed=True)
         if not grid.bounded:
             raise DataError("a volume needs a bounded domain. Give --data or --domain.")
-        try:
-            return float(grid.volume(grid.cubes(condition)))
-        except OverBudget:
-            raise LimitError("the region has too many boxes to measure.") from None
+        return float(grid.volume(grid.cubes(condition)))
+
+    def _on_split(self, region: Term, other: Term) -> Term:
+        grid, [whole, part], _ = self._grid([region, other], observed=False)
+        halves = (regions.from_cubes(grid, half) for half in grid.split(grid.cubes(whole), part))
+        return make("split", *map(replies.region, halves))
+
+    def _on_region_rows(self, region: Term) -> Term:
+        if (table := self.table) is None:
+            return ()
+        _, conditions, space = self._grid([region], observed=True)
+        rows = Rows(tuple(feature.checked(table) for feature in space.features), len(table))
+        return tuple((1 + np.flatnonzero(next(masks(conditions, rows)))).tolist())
+
+    def _on_same_outcome(self, one: Term, other: Term) -> Term:
+        values = arithmetic.constant_value(one), arithmetic.constant_value(other)
+        if values[0] is None or values[1] is None:
+            return yes("true" if one == other else None)
+        code = Classes([]).code
+        return yes("true" if code(values[0]) == code(values[1]) else None)
+
+    def _on_verdicts(self, name: Term) -> Term:
+        study = self.study(name)
+        [contender] = study.contenders
+        fired, answers = contender.verdicts.answering(), study.answers(contender)
+        marks = np.full(len(fired), "unlabelled", dtype=object)
+        if target := study.find_target():
+            truth = study.truth(target)
+            marks[~np.isnan(truth)] = "wrong"
+            marks[alike(answers, truth, study.tolerance or 0.0)] = "right"
+        rows = zip(study.sample.row_numbers.tolist(), fired.tolist(), marks, strict=True)
+        return tuple(make("verdict", row, rule or "?", mark) for row, rule, mark in rows)
+
+    def vet(self, name: str) -> None:
+        """Raises what would be raised later: by its shape, the sandbox, or a run on the data."""
+        reasoner = self.named(name)._reasoner
+        reasoner.runtime.session.check(reasoner.unit, reasoner.runtime.time_limit)
+        if self.table is not None:
+            study = self.study(name)
+            if study.target is not None:
+                study.truth(study.target)
+
+    def _on_text(self, name: Term) -> Term:
+        knowledge_base = self.named(name)
+        is_theory = _decides(knowledge_base)
+        return String(dumps(knowledge_base) if is_theory else prolog.write(knowledge_base._program))
 
     def _compare(self, first: Term, second: Term, options: Term) -> Comparison:
         chosen: dict[str, Any] = {}
@@ -250,7 +320,13 @@ class Host:
 
 
 def _decides(knowledge_base: KnowledgeBase) -> bool:
+    """A relational program may have one uncalled predicate too, but that one usually recurses."""
     try:
-        return knowledge_base.size > 0
-    except NoDecision:
+        theory, decisions = knowledge_base._reasoner.theory, knowledge_base._reasoner.decisions
+    except RulesError:
         return False
+    if not (decisions.obstacles or theory.shape.lookups):
+        return decisions.size > 0
+    roots = theory.shape.predicates
+    clauses = [clause for root in roots for clause in theory.written.predicates.get(root, ())]
+    return flow.reachable(theory.written, clauses).isdisjoint(roots)

@@ -117,6 +117,9 @@ class KnowledgeBase:
         instance = {str(name): value for name, value in dict(instance).items()}
         return self._reader(tuple(instance), domain).explain(instance, region)
 
+    def _with(self, program: Program) -> KnowledgeBase:
+        return KnowledgeBase(self.name, program, self._options, self._runtime)
+
     def _reader(self, names: tuple[str, ...], domain: PathLike | None) -> InstanceReader:
         key = names, tuple(read_axes(domain))
         if (reader := self._readers.get(key)) is None:

@@ -19,6 +19,7 @@ def add_engine_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--kb", metavar="KB", action="append", default=[], help="load this file; may be repeated"
     )
+    parser.add_argument("--program", metavar="FILE", help="your own clauses, for goals to call")
     options.add(parser, *options.TABLE, *options.JUDGING, *options.RULES)
 
 
@@ -29,11 +30,13 @@ def engine_for(arguments: argparse.Namespace) -> kbengine.Engine:
     engine.attach(options.table(arguments), **options.given(arguments, *options.JUDGING))
     for path, name in zip(arguments.kb, distinct_names(arguments.kb), strict=True):
         engine.load(path, name=name, **options.given(arguments, *options.READING))
+    if arguments.program:
+        engine.consult(arguments.program)
     return engine
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kbengine.api.engine import solution_text
+    from kbengine.api.answers import solution_text
 
     with engine_for(arguments) as engine:
         limit = options.given(arguments, "limit")

@@ -92,6 +92,10 @@ class Grid:
     def is_empty(self, cube: Cube) -> bool:
         return (cube + self.whole) & self._spares != self._spares
 
+    def corner(self, cube: Cube) -> Cube:
+        """The lowest cell of a cube that is not empty."""
+        return cube & ~(cube - (self._spares - self.whole))
+
     def axes_of(self, bits: int) -> list[int]:
         """The axes on which any of the bits lies, in order."""
         found = []

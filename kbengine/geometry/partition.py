@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
 from typing import TypeAlias, TypeVar
 
 from kbengine.geometry.grid import Cube, Grid
 
 Label = TypeVar("Label", bound=Hashable)
 Labelled: TypeAlias = tuple[Cube, Label]
+
+_PROBES = 4
 
 
 def pieces(
@@ -40,6 +43,17 @@ def find(grid: Grid, window: Cube, entries: Sequence[Labelled[bool]], rest: bool
     if first is not None and first[1]:
         return first[0] & window
     return next((cube for cube, label in pieces(grid, window, entries, rest) if label), None)
+
+
+def exists(grid: Grid, window: Cube, entries: Sequence[Labelled[bool]], rest: bool) -> bool:
+    """Whether ``find`` would find something. A few single cells are tried first."""
+    likely = islice((cube & window for cube, label in entries if label), _PROBES)
+    for cube in (window, *likely):
+        if not grid.is_empty(cube):
+            cell = grid.corner(cube)
+            if next((label for other, label in entries if other & cell == cell), rest):
+                return True
+    return find(grid, window, entries, rest) is not None
 
 
 def _in_play(

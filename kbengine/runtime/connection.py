@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import secrets
+import threading
 import time
 import weakref
 from collections import deque
@@ -38,6 +39,8 @@ class Connection:
         self.process = Process(memory_limit)
         self.seconds_used = 0.0
         """How long the worker took over the last request."""
+        self.waiting_thread = 0
+        """The thread whose request the worker is busy with, if any."""
         self._ready = False
         self._modules: weakref.WeakKeyDictionary[Unit, str] = weakref.WeakKeyDictionary()
         self._checked: weakref.WeakSet[Unit] = weakref.WeakSet()
@@ -56,6 +59,7 @@ class Connection:
         """Send a request and return its reply. The worker has ``time_limit + grace`` seconds."""
         try:
             self._await_start()
+            self.waiting_thread = threading.get_ident()
             self.process.send(text)
             started = time.monotonic()
             if meanwhile:
@@ -71,6 +75,8 @@ class Connection:
             if isinstance(error, Died):
                 raise failures.death_error(error, self.memory_limit, location) from None
             raise
+        finally:
+            self.waiting_thread = 0
         reply = decode_reply(data)
         if is_a(reply, "kb_error", 2):
             raise failures.fault_error(reply, self.memory_limit, location)

@@ -110,6 +110,10 @@ class Process:
     def kill(self) -> None:
         self._finalizer()
 
+    def interrupt(self) -> None:
+        """Kill it from another thread. The pipes stay open for the one that is reading them."""
+        self._child.kill()
+
     def disown(self) -> None:
         """After a fork, in the child: leave the worker to the parent."""
         if self._finalizer.detach():

@@ -6,7 +6,7 @@ import itertools
 import os
 import threading
 import weakref
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Any, cast
@@ -60,6 +60,11 @@ class Session:
                 self._connection.process.kill()
             self._connection = None
 
+    def interrupt(self, threads: Container[int]) -> None:
+        """Kill the worker, if one of these threads is waiting for it. Takes no lock."""
+        if (connection := self._connection) and connection.waiting_thread in threads:
+            connection.process.interrupt()
+
     def check(self, unit: Unit, time_limit: float) -> None:
         """Load a decision unit, and have the sandbox pass its entry."""
         with self._lock:
@@ -84,6 +89,15 @@ class Session:
         """For each row, the rules whose clause succeeds when it runs alone, in order."""
         batches = self._batches("holding", unit, rows, time_limit)
         return [list(answers[pick]) for picks, answers in batches for pick in picks]
+
+    def prove(self, unit: Unit, guide: Unit, row: Term, fired: Term, time_limit: float) -> Term:
+        """The proof of a decision, as ``prolog/proof_decision.pl`` gives it."""
+        with self._lock:
+            connection = self._connect()
+            module = connection.decision_module(unit, time_limit)
+            facts = connection.module(guide, time_limit)
+            request = write_canonical(make("proof", module, facts, row, fired))
+            return connection.request(request, time_limit, Location(unit.source))
 
     def solve(
         self,

@@ -12,8 +12,18 @@ from kbengine.geometry.side import BOTTOM, MISSING, NUMBERS, PRESENT, TOP, Cut, 
 from kbengine.geometry.values import plain
 from kbengine.theory import arithmetic, goals
 from kbengine.theory.built_ins import Usage
+from kbengine.theory.names import key
 from kbengine.theory.program import Program, standardised
-from kbengine.theory.terms import Compound, Term, Var, fold, make, variables, with_arguments
+from kbengine.theory.terms import (
+    Compound,
+    Term,
+    Var,
+    fold,
+    make,
+    substitute,
+    variables,
+    with_arguments,
+)
 from kbengine.theory.unfolding import Unfolder, committed
 from kbengine.theory.writer import write_term
 
@@ -81,6 +91,8 @@ def side_text(name: str, side: Side, numeric: bool) -> str:
 def read_condition(goal: Term) -> tuple[list[str], Condition, dict[int, Usage]]:
     """The features in a goal such as ``BN > 5, zone = north``, and the condition on them."""
     goal = goals.map_goals(standardised(goal, set(), []), _with_variables)
+    spellings: dict[str, Var] = {}
+    goal = substitute(goal, lambda variable: spellings.setdefault(key(variable.name), variable))
     unknowns = variables(goal)
     unfolder = Unfolder(Program("region", ()))
     bindings = {unknown: arithmetic.input_term(place) for place, unknown in enumerate(unknowns)}

@@ -80,7 +80,7 @@ class Unfolder:
         self.built_ins = BuiltIns()
         self.line = 0
         """Of the goal tried last."""
-        self._predicates = program.predicates
+        self._predicates = {**dict.fromkeys(program.declared("dynamic"), ()), **program.predicates}
         self._tabled = program.declared("table")
         self._answers: dict[Term, _Answers] = {}
         self._serials = count(1_000_000_000)

@@ -52,4 +52,26 @@ test(why_not, all(Values == [[bn=5.5]])) :-
 test(why_not_fixed, all(Reason == [fails(3, ["BN =< 5.5"])])) :-
     why_not(duch, [bn=7, ct=1], benign, Reason, [fixed([bn])]).
 
+test(theory, all(KB == [duch, hayashi, gridex6])) :-
+    theory(KB).
+test(exchange, Truth == true) :-
+    kb_text(duch, Text),
+    load_kb(copy, Text),
+    equivalent(copy, duch, Truth),
+    unload_kb(copy),
+    \+ kb(copy).
+test(refusal, true(Status = refused(_))) :-
+    load_kb(broken, "wbc(", Status).
+test(region_and, Region == [[bn > 2, bn =< 5]]) :-
+    region_and([[bn > 2]], [[bn =< 5]], Region).
+test(region_minus, Region == []) :-
+    region_minus([[bn > 5]], [[bn > 2]], Region).
+test(region_rows, First == 2) :-
+    region_rows([[bn > 5]], [First|_]).
+test(verdict, all(Rule-Mark == [1-wrong])) :-
+    verdict(duch, 2, Rule, Mark).
+test(same_outcome) :-
+    same_outcome('Benign', benign),
+    \+ same_outcome(1, 2).
+
 :- end_tests(kbengine).
