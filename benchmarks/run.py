@@ -10,7 +10,7 @@ from multiprocessing import get_context
 from measuring import Figure
 from tabulate import tabulate
 
-GROUPS = ("analysis", "agents")
+GROUPS = ("analysis", "agents", "extraction")
 
 
 def _measure(group: str) -> list[Figure]:

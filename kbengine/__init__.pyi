@@ -17,8 +17,14 @@ from .api.difference import Diff as Diff
 from .api.difference import Disagreement as Disagreement
 from .api.difference import diff as diff
 from .api.engine import Engine as Engine
+from .api.estimators import Cart as Cart
+from .api.estimators import GridEx as GridEx
+from .api.estimators import GridREx as GridREx
+from .api.estimators import RuleEstimator as RuleEstimator
 from .api.explanation import Condition as Condition
 from .api.explanation import Explanation as Explanation
+from .api.extraction import Extraction as Extraction
+from .api.extraction import extract as extract
 from .api.knowledge_base import KnowledgeBase as KnowledgeBase
 from .api.knowledge_base import Rule as Rule
 from .api.knowledge_base import load as load
@@ -32,6 +38,9 @@ from .api.scoring import Score as Score
 from .api.scoring import rank as rank
 from .api.scoring import score as score
 from .api.support import RuleSupport as RuleSupport
+from .api.tuning import Candidate as Candidate
+from .api.tuning import Tuning as Tuning
+from .api.tuning import tune as tune
 from .api.why_not import Refusal as Refusal
 from .api.why_not import WhyNot as WhyNot
 from .api.why_not import why_not as why_not

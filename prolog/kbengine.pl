@@ -20,6 +20,7 @@
             similarity/4,               % ?KB1, ?KB2, ?Metric, -Score
             similarity/5,               % ?KB1, ?KB2, ?Metric, -Score, +Options
             quality/3,                  % ?KB, ?Measure, -Value
+            quality/4,                  % ?KB, ?Measure, -Value, +Options
             check/2,                    % ?KB, ?Finding
             diff/3,                     % ?KB1, ?KB2, ?Disagreement
             equivalent/3,               % ?KB1, ?KB2, ?Truth
@@ -238,15 +239,30 @@ metric(perfect_fragmentation).
 metric(sensitive_fragmentation).
 
 %!  quality(?KB, ?Measure, -Value) is nondet.
+%!  quality(?KB, ?Measure, -Value, +Options) is nondet.
 %
 %   Value is Measure for KB on the data. Measure is `accuracy`, `size`, `coverage`,
 %   `volume_coverage`, `qs`, fire(Psi) or wind(A, B, G). It may also be given as
-%   log_wind(A, B, G), which still tells theories apart where WInd underflows.
+%   log_wind(A, B, G), which still tells theories apart where WInd underflows. With the option
+%   readability(conditions), the scores count conditions rather than rules.
 
 quality(KB, Measure, Value) :-
+    quality(KB, Measure, Value, []).
+
+quality(KB, Measure, Value, Options) :-
+    only_option(Options, readability(Readability), rules),
     subject(KB),
     ( var(Measure) -> measure(Measure) ; must_be(ground, Measure) ),
-    host(quality(KB, Measure), yes(Value)).
+    host(quality(KB, Measure, Readability), yes(Value)).
+
+only_option(Options, Option, Default) :-
+    must_be(ground, Options),
+    (   Options == []
+    ->  arg(1, Option, Default)
+    ;   Options = [Option]
+    ->  true
+    ;   domain_error([Option], Options)
+    ).
 
 measure(accuracy).
 measure(size).
@@ -325,12 +341,8 @@ why_not(KB, Instance, Outcome, Reason) :-
 why_not(KB, Instance, Outcome, Reason, Options) :-
     must_be(list, Instance),
     must_be(atomic, Outcome),
-    (   Options == []
-    ->  Fixed = []
-    ;   Options = [fixed(Fixed)]
-    ->  must_be(list(atom), Fixed)
-    ;   domain_error(why_not_options, Options)
-    ),
+    only_option(Options, fixed(Fixed), []),
+    must_be(list(atom), Fixed),
     subject(KB),
     host(why_not(KB, Instance, Outcome, Fixed), Reasons),
     member(Reason, Reasons).

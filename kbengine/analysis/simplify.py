@@ -22,7 +22,6 @@ from kbengine.geometry.partition import exists
 from kbengine.geometry.side import BOTTOM, TOP, Side
 from kbengine.theory import describe
 from kbengine.theory.regions import outcome_key
-from kbengine.theory.terms import Var
 
 _FEW_RULES = 60
 _FEW_PARTS = 60
@@ -52,6 +51,7 @@ def simplified(grid: Grid, rules: Sequence[FlatRule]) -> tuple[list[FlatRule], b
 class _Shrinker:
     def __init__(self, grid: Grid, rules: Sequence[FlatRule]) -> None:
         self._grid = grid
+        self._numeric = {f for f, ruler in enumerate(grid.rulers) if ruler.is_numeric}
         self.rules = [self._rule(flat, flat.condition) for flat in rules]
 
     def _rule(self, flat: FlatRule, condition: Condition) -> _Rule:
@@ -63,13 +63,7 @@ class _Shrinker:
         )
 
     def _tests(self, condition: Condition) -> int:
-        boxes = (node for node in nodes([condition]) if isinstance(node, Box))
-        return sum(
-            len(describe.side_goals(Var("X"), side, self._grid.rulers[feature].is_numeric))
-            + len(side.cuts) // 3
-            for each in boxes
-            for feature, side in each.sides.items()
-        )
+        return describe.count_tests(condition, self._numeric)
 
     def _is_settled(self, position: int, cubes: Sequence[Cube]) -> bool:
         """Whether an earlier rule takes the cubes, or the later ones give this rule's outcome."""
@@ -127,7 +121,7 @@ class _Shrinker:
         return False
 
     def _has_holes(self, condition: Condition) -> bool:
-        numeric = (side for f, side in condition.sides.items() if self._grid.rulers[f].is_numeric)
+        numeric = (side for f, side in condition.sides.items() if f in self._numeric)
         return any(len((~side if side.missing else side).cuts) > 2 for side in numeric)
 
     def drop_tests(self) -> bool:

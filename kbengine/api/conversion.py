@@ -43,15 +43,14 @@ def from_sklearn(
 
 def from_rules(rules: RuleList, name: str, comment: str = "") -> KnowledgeBase:
     """Goes by way of Prolog text, so that the saved text is exactly the knowledge base."""
-    text = prolog.write(phrased(rules, name).program(), comment=comment)
-    knowledge_base = loads(text, name=name, format="prolog", features=_names_to_keep(rules))
+    builder = phrased(rules, name)
+    builder.drop_unused_features()
+    text = prolog.write(builder.program(), comment=comment)
+    by_name = all(feature.position is None for feature in builder.features)
+    names = [feature.name for feature in builder.features] if by_name else None
+    knowledge_base = loads(text, name=name, format="prolog", features=names)
     knowledge_base._text = text
     return knowledge_base
-
-
-def _names_to_keep(rules: RuleList) -> list[str] | None:
-    by_name = all(feature.position is None for feature in rules.features)
-    return [feature.name for feature in rules.features] if by_name else None
 
 
 def dumps(

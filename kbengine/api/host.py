@@ -266,21 +266,23 @@ class Host:
         check_choice("the metric", metric, FIGURES)
         return yes(getattr(self._comparison(first, second, options), str(metric)))
 
-    def _scored(self, name: Term, wind: tuple[Any, ...], psi: float) -> Score:
+    def _scored(
+        self, name: Term, readability: Any, wind: tuple[Any, ...] = (1, 1, 1), psi: float = 1
+    ) -> Score:
         study = self.study(name)
-        return Scorer(study, {"wind": wind, "psi": psi}).score(study.contenders[0])
+        scorer = Scorer(study, {"wind": wind, "psi": psi, "readability": readability})
+        return scorer.score(study.contenders[0])
 
-    def _on_quality(self, name: Term, measure: Term) -> Term:
-        wind, psi = (1, 1, 1), 1.0
+    def _on_quality(self, name: Term, measure: Term, readability: Term) -> Term:
         match measure:
             case "size":
                 return yes(self.named(name).size)
             case Compound("wind" | "log_wind" as figure, (_, _, _) as weights):
-                return yes(getattr(self._score(name, weights, psi), figure))
-            case Compound("fire", (int() | float() as given,)):
-                return yes(self._score(name, wind, given).fire)
+                return yes(getattr(self._score(name, readability, weights), figure))
+            case Compound("fire", (int() | float() as psi,)):
+                return yes(self._score(name, readability, psi=psi).fire)
             case str() if measure in _MEASURES:
-                return yes(getattr(self._score(name, wind, psi), measure))
+                return yes(getattr(self._score(name, readability), measure))
         raise OptionError(
             f"{write_term(measure)} is no measure. Use accuracy, size, coverage, volume_coverage, "
             "qs, fire(Psi), wind(A, B, G) or log_wind(A, B, G)."

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from kbengine.errors import Location, OptionError, RulesError, check_choice, warn
 from kbengine.geometry.values import Cell, Column, Floats, Integers, Rows, Value, by_value
 from kbengine.runtime.session import Session, Unit, prolog_available, shared_session
-from kbengine.theory import arithmetic
+from kbengine.theory import arithmetic, describe, goals
 from kbengine.theory.program import Program
 from kbengine.theory.theory import Theory
 from kbengine.theory.translation import Formula, Obstacle, Outcome, outcome_of, translate
@@ -105,6 +105,18 @@ class Reasoner:
     @cached_property
     def unit(self) -> Unit:
         return self.runtime.unit(self.theory.rewritten, decision=True)
+
+    @cached_property
+    def condition_count(self) -> int:
+        """The tests in all the rules. A rule that is not boxes counts the goals that it calls."""
+        decisions = self.decisions
+        numeric = {feature for feature, usage in decisions.usage.items() if usage.numeric}
+        return sum(
+            sum(call != "!" for goal in rule.trail.goals() for call in goals.calls(goal))
+            if rule.number in decisions.obstacles
+            else describe.count_tests(decisions.stated[rule.number], numeric)
+            for rule in self.theory.rules
+        )
 
     def own_rows(self, rows: Rows, place_of: Mapping[int, int]) -> Rows:
         """Rows with their columns in this theory's order. An untested feature is missing."""

@@ -13,7 +13,7 @@ from kbengine.api.arena import Arena
 from kbengine.api.conversion import from_rules, require_boxes
 from kbengine.api.knowledge_base import KnowledgeBase
 from kbengine.api.options import LabelOptions
-from kbengine.api.scoring import Scorer
+from kbengine.api.scoring import ScoreOptions, Scorer
 from kbengine.api.study import Source
 from kbengine.data.frames import Data
 from kbengine.errors import LimitError, OptionError, check_choice, warn
@@ -74,6 +74,7 @@ def merge(
     *,
     by: Vote = "majority",
     wind: Sequence[Weight] = (1, 1, 1),
+    readability: Literal["rules", "conditions"] = "rules",
     **options: Unpack[LabelOptions],
 ) -> KnowledgeBase:
     """One knowledge base that answers every instance as the vote of these would.
@@ -84,7 +85,10 @@ def merge(
     if isinstance(knowledge_bases, str) or len(knowledge_bases) < 2:
         raise OptionError("merging takes at least two knowledge bases.")
     arena = Arena(knowledge_bases, data, options)
-    grid, weights = _grid(arena, "merge"), _weights(arena, wind) if by == "weighted" else []
+    grid, weights = (
+        _grid(arena, "merge"),
+        _weights(arena, {"wind": wind, "readability": readability}) if by == "weighted" else [],
+    )
     try:
         areas = overlay([Cover(grid, decisions) for decisions in arena.decisions])
     except OverBudget:
@@ -112,11 +116,11 @@ def _ballot(arena: Arena, outcome: Outcome | Formula, spelling: dict[Hashable, A
     return vote
 
 
-def _weights(arena: Arena, wind: Sequence[Weight]) -> list[float]:
+def _weights(arena: Arena, options: ScoreOptions) -> list[float]:
     """Each theory's WInd as a share of the best, which does not underflow."""
     if arena.study is None:
         raise OptionError("a weighted vote needs labelled rows. Give --data and --target.")
-    scorer = Scorer(arena.study, {"wind": wind})
+    scorer = Scorer(arena.study, options)
     logs = [scorer.score(contender).log_wind for contender in arena.study.contenders]
     best = max((log for log in logs if log is not None), default=0.0)
     return [0.0 if log is None else math.exp(log - best) for log in logs]

@@ -9,7 +9,7 @@ from typing import Any, Literal, Unpack
 
 import numpy as np
 
-from kbengine.api.contenders import Contender
+from kbengine.api.contenders import Contender, TheoryContender
 from kbengine.api.options import StudyOptions, check_options
 from kbengine.api.results import Result
 from kbengine.api.study import Source, Study
@@ -31,6 +31,7 @@ class ScoreOptions(StudyOptions, total=False):
     loss: Loss | None
     coverage: Literal["rows", "volume"]
     predictions: str | None
+    readability: Literal["rules", "conditions"]
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,9 @@ class Score(Result):
     wind_factors: Mapping[str, float] | None
     loss: Loss
     predictive_loss: float | None
+    readability: Literal["rules", "conditions"]
+    readability_loss: int
+    """What the scores take as size: the number of those."""
     fidelity: float | None
     """Against the black box's predictions: accuracy or, for quantities, R²."""
     exact: bool
@@ -122,6 +126,8 @@ class Scorer:
         quality.check_psi(self._psi)
         self._coverage = options.get("coverage", "rows")
         check_choice("coverage", self._coverage, ("rows", "volume"))
+        self._readability = options.get("readability", "rules")
+        check_choice("readability", self._readability, ("rules", "conditions"))
         table, predictions = study.sample.table, options.get("predictions")
         self._predictions = None if predictions is None else table.find(predictions)
         target = study.find_target(besides=self._predictions)
@@ -146,7 +152,7 @@ class Scorer:
             raise OptionError("coverage by volume needs a bounded domain for every feature.")
         figures: dict[str, Any] = self._figures(contender, study.everything(), volume_coverage)
         by_fold = [self._figures(contender, fold, volume_coverage) for fold in study.folds()]
-        loss, size = figures["predictive_loss"], contender.decisions.size
+        loss, size = figures["predictive_loss"], self._size(contender)
         logs = None
         if loss is None:
             warn(f"{contender.name} has no scores: {self._why_no_loss(figures['coverage'])}.")
@@ -155,7 +161,9 @@ class Scorer:
             logs = self._wind.log_factors(loss, size, covered or 0.0)
         return Score(
             name=contender.name,
-            size=size,
+            size=contender.decisions.size,
+            readability=self._readability,
+            readability_loss=size,
             volume_coverage=volume_coverage,
             log_wind=None if logs is None else sum(logs.values()),
             wind_factors=None if logs is None else {n: math.exp(log) for n, log in logs.items()},
@@ -170,6 +178,11 @@ class Scorer:
             **figures,
         )
 
+    def _size(self, contender: Contender) -> int:
+        if self._readability == "conditions" and isinstance(contender, TheoryContender):
+            return max(contender.reasoner.condition_count, 1)
+        return contender.decisions.size
+
     def _why_no_loss(self, coverage: float) -> str:
         if coverage and self._loss == "r2":
             return "R² needs answered rows whose labels differ; try --loss mae"
@@ -183,7 +196,7 @@ class Scorer:
     def _figures(
         self, contender: Contender, among: Mask, volume_coverage: float | None
     ) -> dict[str, float | None]:
-        study, size = self._study, contender.decisions.size
+        study, size = self._study, self._size(contender)
         errors = self._errors(contender, self._standard, among)
         loss = errors.loss(self._loss)
         coverage = float(np.mean(~np.isnan(study.answers(contender)[among])))

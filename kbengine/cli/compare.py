@@ -1,4 +1,7 @@
-"""Measures how alike knowledge bases are, for every ordered pair. The second is the reference."""
+"""Measures how alike knowledge bases are, for every ordered pair. The second is the reference.
+
+Exits with 1 if the first falls below a --min against the second.
+"""
 
 from __future__ import annotations
 
@@ -14,21 +17,13 @@ _KEYWORDS = (*options.JUDGING, *options.SIMILARITY, *options.FOLDS)
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("knowledge_bases", metavar="KB", nargs="+")
     parser.add_argument(
-        "--min",
-        metavar="FIGURE=X",
-        type=options.minimum,
-        action="append",
-        default=[],
-        help="exit with 1 if the first falls below X against the second; may be repeated",
-    )
-    parser.add_argument(
         "--breakdown",
         metavar="N",
         type=int,
         default=5,
         help="show the N pairs of rules that lose most similarity (default 5)",
     )
-    options.add(parser, *options.TABLE, *_KEYWORDS, *options.RULES, "json")
+    options.add(parser, "min", *options.TABLE, *_KEYWORDS, *options.RULES, "json")
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -22,6 +22,8 @@ COMMANDS = {
     "diff": "prove where two knowledge bases disagree",
     "simplify": "an equivalent knowledge base that is never larger",
     "merge": "one knowledge base from the vote of several",
+    "extract": "rules from a black box, by GridEx, GridREx or CART",
+    "tune": "search extractors for the best theory",
     "convert": "write rules as Prolog, text, CSV or JSON",
     "query": "ask a Prolog goal about knowledge bases",
     "repl": "a Prolog top level over knowledge bases",

@@ -350,6 +350,7 @@ class Score(_Resampling):
     knowledge_bases: list[str] = Field(min_length=1, max_length=100)
     wind: list[float | str] | None = _option("wind")
     psi: float | None = _option("psi")
+    readability: Literal["rules", "conditions"] | None = _option("readability")
     loss: Loss | None = _option("loss")
     coverage: Literal["rows", "volume"] | None = _option("coverage")
     predictions: str | None = _option("predictions")

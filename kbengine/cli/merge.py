@@ -16,13 +16,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="the vote (default majority); weighted weighs each theory by its WInd on the data",
     )
     options.add(
-        parser, *options.WRITING, "wind", *options.TABLE, *options.JUDGING, *options.RULES, "json"
+        parser,
+        *options.WRITING,
+        "wind",
+        "readability",
+        *options.TABLE,
+        *options.JUDGING,
+        *options.RULES,
+        "json",
     )
 
 
 def run(arguments: argparse.Namespace) -> int:
     table = options.table(arguments)
     theories = options.knowledge_bases(arguments, arguments.knowledge_bases, table)
-    keywords = options.given(arguments, "by", "wind", *options.JUDGING)
+    keywords = options.given(arguments, "by", "wind", "readability", *options.JUDGING)
     output.write_rules(kbengine.merge(theories, table, **keywords), arguments)
     return 0

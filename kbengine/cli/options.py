@@ -67,7 +67,7 @@ _OPTIONS = {
     "tolerance": _option("numeric outcomes this close are equal", "X", type=float),
     "folds": _option("also give each figure's mean and deviation over K folds", "K", type=int),
     "repeats": _option("how many times to deal the folds (default 1)", "N", type=int),
-    "seed": _option("for folds and sampling (default 0)", "N", type=int),
+    "seed": _option("for all that is random (default 0)", "N", type=int),
     "region": _option(
         "which region explains (default sound)", choices=("stated", "sound", "exclusive")
     ),
@@ -86,6 +86,15 @@ _OPTIONS = {
     "loss": _option("the predictive loss", choices=("accuracy", "f1", "r2", "mae", "mse")),
     "coverage": _option("what the scores take as coverage", choices=("rows", "volume")),
     "predictions": _option("a black box's predictions, to measure fidelity to", "COLUMN"),
+    "readability": _option("what the scores count as size", choices=("rules", "conditions")),
+    "min": _option(
+        "demand at least X; may be repeated", "FIGURE=X", type=minimum, action="append", default=[]
+    ),
+    "model": _option(
+        "the black box to train (default gb)", choices=("gb", "rf", "knn", "nb", "mlp")
+    ),
+    "use": _option("the columns to take as features (default: all others)", "A,B,...", type=names),
+    "test_size": _option("the share of rows in each held-out part", "SHARE", type=float),
     "limit": _option("list at most N findings or solutions", "N", type=int),
     "output": _option("write to this file, whole or not at all", "FILE"),
     "to": _option(
@@ -104,7 +113,7 @@ LABELS = ("target", "labels", "task", "tolerance")
 JUDGING = (*ROWS, *LABELS)
 FOLDS = ("folds", "repeats", "seed")
 SIMILARITY = ("subset", "count", "region")
-QUALITY = ("wind", "psi", "loss", "coverage", "predictions")
+QUALITY = ("wind", "psi", "loss", "coverage", "readability", "predictions")
 WRITING = ("output", "to")
 
 _HEADINGS = {

@@ -31,14 +31,19 @@ def run(arguments: argparse.Namespace) -> int:
 def _print(ranking: kbengine.Ranking, dropped: bool) -> None:
     scores = ranking.knowledge_bases
     first = scores[0]
-    titles = {**TITLES, "predictive_loss": _LOSS_TITLES.get(first.loss, "")}
+    titles = {
+        **TITLES,
+        "readability_loss": "conditions",
+        "predictive_loss": _LOSS_TITLES.get(first.loss, ""),
+    }
     shown = [f for f in ("accuracy", "fidelity") if any(getattr(s, f) is not None for s in scores)]
     shown += ["predictive_loss"] if first.loss in _LOSS_TITLES else []
 
     def headings(figures: list[str]) -> list[str]:
         return ["name", *(titles.get(figure, figure.replace("_", "\n")) for figure in figures)]
 
-    columns = [*shown, "size", "coverage", "volume_coverage", *TITLES]
+    readability = ["readability_loss"] if first.readability == "conditions" else []
+    columns = [*shown, "size", *readability, "coverage", "volume_coverage", *TITLES]
     rows = [[s.name, *(getattr(s, column) for column in columns), _factors(s)] for s in scores]
     output.print_table([*headings(columns), "WInd's factors:\naccuracy × size × coverage"], rows)
     print("\n" + output.about_rows(first.rows, first.missing_rows, first.unlabelled_rows, dropped))

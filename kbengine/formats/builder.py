@@ -48,6 +48,13 @@ class Builder:
     def features(self) -> list[Feature]:
         return list(self._features.values())
 
+    def drop_unused_features(self) -> None:
+        goals_and_outcomes = tuple(
+            (*conditions, outcome or ()) for conditions, outcome, *_ in self.rules
+        )
+        used = set(variables(goals_and_outcomes))
+        self._features = {v: feature for v, feature in self._features.items() if v in used}
+
     def declare(self, axis: Axis) -> None:
         """Fixes a feature's domain. A row outside it is then an error."""
         self.axes.append(axis)

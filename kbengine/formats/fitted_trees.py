@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 from kbengine.data.cells import as_cell
 from kbengine.errors import OptionError
 from kbengine.formats.flat import FlatRule, RuleList
-from kbengine.geometry.condition import ALWAYS, box
+from kbengine.geometry.condition import ALWAYS, Condition, box
 from kbengine.geometry.side import MISSING, NUMBERS, Side
 from kbengine.theory.arithmetic import threshold
 from kbengine.theory.names import Feature
@@ -30,21 +30,31 @@ def rules_of_tree(model: Any, feature_names: Sequence[str] | None = None) -> Rul
     labels = labels if feature_names is None else feature_names
     if len(set(labels)) != tree.n_features:
         raise OptionError(f"the tree needs {tree.n_features} different feature names.")
-    rules = []
+
+    def split(node: int) -> tuple[int, Side, Side]:
+        left = _left_side(float(tree.threshold[node]))
+        sides = [left, NUMBERS - left]
+        sides[not tree.missing_go_to_left[node]] |= MISSING
+        return int(tree.feature[node]), sides[0], sides[1]
+
+    rules = [FlatRule(c, _outcome(model, tree.value[node, 0])) for node, c in leaves(tree, split)]
+    features = [Feature.from_label(n if isinstance(n, int) else str(n)) for n in labels]
+    return RuleList(features, range(len(features)), rules)
+
+
+def leaves(
+    tree: Any, split: Callable[[int], tuple[int, Side, Side]]
+) -> Iterator[tuple[int, Condition]]:
+    """Each leaf with its box, from the left. ``split`` gives a node's feature and its two sides."""
     pending = [(0, ALWAYS)]
     while pending:
         node, condition = pending.pop()
         if tree.children_left[node] < 0:
-            rules.append(FlatRule(condition, _outcome(model, tree.value[node, 0])))
+            yield node, condition
             continue
-        left = _left_side(float(tree.threshold[node]))
-        sides = [left, NUMBERS - left]
-        sides[not tree.missing_go_to_left[node]] |= MISSING
-        children = tree.children_left[node], tree.children_right[node]
-        for child, side in reversed(list(zip(children, sides, strict=True))):
-            pending.append((int(child), condition & box({int(tree.feature[node]): side})))
-    features = [Feature.from_label(n if isinstance(n, int) else str(n)) for n in labels]
-    return RuleList(features, range(len(features)), rules)
+        feature, left, right = split(node)
+        pending.append((int(tree.children_right[node]), condition & box({feature: right})))
+        pending.append((int(tree.children_left[node]), condition & box({feature: left})))
 
 
 def _left_side(limit: float) -> Side:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
 
 from kbengine.errors import LimitError
 from kbengine.formats.builder import PREDICATE, Builder
 from kbengine.geometry.axis import Axis
-from kbengine.geometry.condition import NEVER, Both, Box, Condition, Either, any_of, nodes
+from kbengine.geometry.condition import ALWAYS, NEVER, Both, Box, Condition, Either, any_of, nodes
 from kbengine.theory import arithmetic, describe, goals
 from kbengine.theory.names import Feature
 from kbengine.theory.terms import Term, Var, make
@@ -37,6 +37,13 @@ class RuleList:
     rules: Sequence[FlatRule]
     axes: Sequence[Axis] = ()
     predicate: str = PREDICATE
+
+    def with_default(self, outcome: Outcome) -> RuleList:
+        return (
+            self
+            if outcome is None
+            else replace(self, rules=[*self.rules, FlatRule(ALWAYS, outcome)])
+        )
 
 
 def flat_rules(decisions: DecisionList) -> list[FlatRule]:

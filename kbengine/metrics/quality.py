@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -83,3 +84,12 @@ def ranked(penalties: Sequence[float | None], sizes: Sequence[int]) -> list[int]
     return sorted(
         range(len(sizes)), key=lambda i: (penalties[i] is None, penalties[i] or 0.0, sizes[i])
     )
+
+
+def pareto_front(losses: Mapping[int, tuple[float, ...]]) -> set[int]:
+    """The keys whose losses no other's beat: none higher, and one lower."""
+    return {
+        key
+        for key, own in losses.items()
+        if not any(other != own and all(map(operator.le, other, own)) for other in losses.values())
+    }

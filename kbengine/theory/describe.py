@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 from kbengine.errors import RulesError
-from kbengine.geometry.condition import ALWAYS, Condition, any_of
+from kbengine.geometry.condition import ALWAYS, Box, Condition, any_of, nodes
 from kbengine.geometry.side import BOTTOM, MISSING, NUMBERS, PRESENT, TOP, Cut, Edge, Side
 from kbengine.geometry.values import plain
 from kbengine.theory import arithmetic, goals
@@ -72,6 +72,18 @@ def _bounds(subject: Term, start: Cut, end: Cut) -> list[Term]:
     above = make(">" if start[1] is Edge.AFTER else ">=", subject, plain(start[0]))
     below = make("=<" if end[1] is Edge.AFTER else "<", subject, plain(end[0]))
     return [bound for bound, cut in ((above, start), (below, end)) if math.isfinite(cut[0])]
+
+
+def count_tests(condition: Condition, numeric: Container[int]) -> int:
+    """How many tests it takes to write the condition. Each end of an interval is one."""
+    written = (
+        goal
+        for node in nodes([condition])
+        if isinstance(node, Box)
+        for feature, side in node.sides.items()
+        for goal in side_goals(_SUBJECT, side, feature in numeric)
+    )
+    return sum(1 for goal in written for _ in goals.calls(goal))
 
 
 def side_text(name: str, side: Side, numeric: bool) -> str:

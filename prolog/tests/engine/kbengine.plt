@@ -33,6 +33,9 @@ test(similarity_with_options, true(Score < 1)) :-
 test(quality, all(Size == [3, 4, 6])) :-
     quality(_, size, Size).
 
+test(quality_by_conditions, true(Value > ByRules)) :-
+    quality(duch, qs, ByRules),
+    quality(duch, qs, Value, [readability(conditions)]).
 test(check, all(Rule == [3, 3])) :-
     check(duch, redundant(Rule, _)).
 test(diff, all(Outcome == [malignant, benign, malignant])) :-

@@ -1,0 +1,61 @@
+"""Reruns the WInd paper's experiment: eight candidates, ranked under each weighting.
+
+The data are the diagnostic Wisconsin set (Wolberg, Street and Mangasarian), from scikit-learn.
+"""
+
+import polars as pl
+from sklearn.datasets import load_breast_cancer
+from sklearn.model_selection import train_test_split
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from tabulate import tabulate
+
+import kbengine
+
+SEED = 0
+PUBLISHED_WINNERS = [
+    ("qs", {}, "GridEx2 NB"),
+    ("fire", {"psi": 0.5}, "GridEx2 NB"),
+    ("fire", {"psi": 1}, "GridEx2 NB"),
+    ("fire", {"psi": 3}, "CART3 kNN"),
+    ("wind", {"wind": (1, 1, 1)}, "GridEx2 NB"),
+    ("wind", {"wind": (1, 3, 0)}, "GridEx2 NB"),
+    ("wind", {"wind": (3, 1, 0)}, "GridEx2 NB"),
+    ("wind", {"wind": (3, 0.5, 3)}, "CART3 kNN"),
+    ("wind", {"wind": (10, 0.5, 3)}, "CART3 kNN"),
+]
+
+
+def candidates(train: pl.DataFrame) -> list[kbengine.KnowledgeBase]:
+    rows, found = train.drop("class"), []
+    for model_name, model in {"NB": GaussianNB(), "kNN": KNeighborsClassifier(15)}.items():
+        model.fit(rows, train["class"])
+        grid = {"depth": 3, "threshold": 0.1, "min_examples": 1, "seed": SEED}
+        extractors = {f"CART{n}": kbengine.Cart(model, leaves=n, seed=SEED) for n in (3, 6)}
+        extractors |= {
+            f"GridEx{n}": kbengine.GridEx(model, slices=f"adaptive:1={n}", **grid) for n in (2, 3)
+        }
+        for name, extractor in extractors.items():
+            text = kbengine.dumps(extractor.fit(rows).knowledge_base_)
+            found.append(kbengine.loads(text, name=f"{name} {model_name}"))
+    return found
+
+
+def main() -> None:
+    source = load_breast_cancer()
+    data = pl.DataFrame(source.data, schema=source.feature_names.tolist())
+    data = data.with_columns(pl.Series("class", source.target_names[source.target]))
+    train, test = train_test_split(data, train_size=0.5, random_state=SEED, stratify=data["class"])
+    theories = candidates(train)
+    scores = kbengine.rank(theories, test, target="class").knowledge_bases
+    rows = [[s.name, s.accuracy, s.size, s.coverage] for s in scores]
+    print(tabulate(rows, ["candidate", "accuracy", "size", "coverage"], floatfmt=".2f"), end="\n\n")
+    rows = []
+    for score, options, winner in PUBLISHED_WINNERS:
+        order = kbengine.rank(theories, test, target="class", **options).order[score]
+        rows.append([score, *(options.values() or [""]), winner, ", ".join(order)])
+    print(tabulate(rows, ["score", "with", "published winner", "here, from best to worst"]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Private. Extracts rules from a black box."""

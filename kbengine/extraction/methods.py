@@ -1,0 +1,77 @@
+"""The extractors behind one call, and the candidates that tuning tries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from itertools import product
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+
+from kbengine.errors import OptionError, check_choice
+from kbengine.extraction.cart import cart_rules
+from kbengine.extraction.examples import Answers, Examples, Predict
+from kbengine.extraction.gridex import GridExtractor, Settings
+from kbengine.extraction.slices import relevance
+from kbengine.formats.flat import RuleList
+from kbengine.geometry.values import Column
+
+Method: TypeAlias = Literal["gridex", "gridrex", "cart"]
+METHODS = get_args(Method)
+
+_LEAVES = (2, 3, 4, 5, 6, 8, 12, 16)
+_FEATURES, _SLICES, _DEPTHS = (1, 2, 3), (2, 3, 4), (1, 2)
+_SHARE_OF_SPREAD = 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """Complete rows, with what the black box says of them."""
+
+    examples: Examples
+    said: Column
+    predict: Predict | None
+    is_regression: bool
+    seed: int
+
+    def rules(self, method: Method, parameters: Mapping[str, Any]) -> RuleList:
+        check_choice("the method", method, METHODS)
+        known = ["leaves", "depth"] if method == "cart" else [f.name for f in fields(Settings)]
+        if foreign := [name for name in parameters if name not in known]:
+            raise OptionError(f"{method} takes {', '.join(known)}; not {foreign[0]}.")
+        if method == "gridrex" and not self.is_regression:
+            raise OptionError(
+                "GridREx gives quantities. For classes use GridEx, or else --task regression."
+            )
+        examples, answers = self.examples, Answers(self.is_regression)
+        labels = answers.numbers(self.said, len(examples.matrix))
+        if method == "cart":
+            leaves, depth = parameters.get("leaves"), parameters.get("depth")
+            rules = cart_rules(
+                examples, answers, labels, most_leaves=leaves, depth=depth, seed=self.seed
+            )
+        else:
+            settings, linear = Settings(**parameters), method == "gridrex"
+            rules = GridExtractor(
+                examples, answers, self.predict, settings, self.seed, linear
+            ).rules(labels)
+        numeric = set(range(len(examples.features))) - examples.categories.keys()
+        return RuleList(examples.features, numeric, rules)
+
+    def candidates(self) -> Iterator[tuple[Method, dict[str, Any]]]:
+        """Trees of growing size, then grids over the one, two and three most relevant features."""
+        yield from (("cart", {"leaves": leaves}) for leaves in _LEAVES)
+        labels = Answers(self.is_regression).numbers(self.said, len(self.said))
+        order = np.argsort(-relevance(self.examples, labels, self.is_regression), kind="stable")
+        names = [self.examples.features[place].name for place in order]
+        methods: list[Method] = ["gridex", "gridrex"] if self.is_regression else ["gridex"]
+        scale = (
+            {"threshold": float(f"{_SHARE_OF_SPREAD * labels.std():.2g}")}
+            if self.is_regression
+            else {}
+        )
+        for method, top, slices, depth in product(
+            methods, _FEATURES[: len(names)], _SLICES, _DEPTHS
+        ):
+            yield method, {"slices": dict.fromkeys(names[:top], slices), "depth": depth, **scale}
