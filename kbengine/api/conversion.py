@@ -44,7 +44,8 @@ def from_sklearn(
 def from_rules(rules: RuleList, name: str, comment: str = "") -> KnowledgeBase:
     """Goes by way of Prolog text, so that the saved text is exactly the knowledge base."""
     builder = phrased(rules, name)
-    builder.drop_unused_features()
+    if not rules.keeps_unused:
+        builder.drop_unused_features()
     text = prolog.write(builder.program(), comment=comment)
     by_name = all(feature.position is None for feature in builder.features)
     names = [feature.name for feature in builder.features] if by_name else None

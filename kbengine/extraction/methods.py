@@ -57,7 +57,7 @@ class Task:
                 examples, answers, self.predict, settings, self.seed, linear
             ).rules(labels)
         numeric = set(range(len(examples.features))) - examples.categories.keys()
-        return RuleList(examples.features, numeric, rules)
+        return RuleList(examples.features, numeric, rules, keeps_unused=False)
 
     def candidates(self) -> Iterator[tuple[Method, dict[str, Any]]]:
         """Trees of growing size, then grids over the one, two and three most relevant features."""

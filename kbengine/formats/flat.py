@@ -37,6 +37,8 @@ class RuleList:
     rules: Sequence[FlatRule]
     axes: Sequence[Axis] = ()
     predicate: str = PREDICATE
+    keeps_unused: bool = True
+    """Whether a feature that no rule uses still has an argument."""
 
     def with_default(self, outcome: Outcome) -> RuleList:
         return (
