@@ -5,6 +5,7 @@ from .api.checking import Conflict as Conflict
 from .api.checking import RedundantCondition as RedundantCondition
 from .api.checking import check as check
 from .api.comparison import Comparison as Comparison
+from .api.comparison import Comparisons as Comparisons
 from .api.comparison import RulePair as RulePair
 from .api.comparison import compare as compare
 from .api.comparison import compare_all as compare_all

@@ -12,6 +12,7 @@ import numpy as np
 
 from kbengine.api import replies
 from kbengine.api.results import Result
+from kbengine.api.tabular import Record
 from kbengine.data.cells import as_cell
 from kbengine.errors import OptionError, listing
 from kbengine.theory import goals
@@ -32,6 +33,15 @@ class Answers(Result):
 
     def __bool__(self) -> bool:
         return bool(self.solutions)
+
+    def _records(self) -> list[Record]:
+        return [
+            {
+                name: write_term(term) if isinstance(term, tuple) else _json(term)
+                for name, term in each.items()
+            }
+            for each in self.solutions
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         solutions = [{name: _json(term) for name, term in each.items()} for each in self.solutions]

@@ -19,6 +19,7 @@ from kbengine.api.results import Result
 from kbengine.api.sample import read_axes
 from kbengine.api.space import Space
 from kbengine.api.study import Source, Study, loaded
+from kbengine.api.tabular import Record, plain_values
 from kbengine.api.volumes import points_for, sampled_share
 from kbengine.data.frames import Data, as_table
 from kbengine.data.labels import Classes
@@ -45,6 +46,9 @@ class Area(Result):
     volume: float | None
     rows: int | None
     _condition: Condition = field(repr=False, compare=False)
+
+    def _records(self) -> list[Record]:
+        return [{"region": str(self.region), **plain_values(self.to_dict())}]
 
 
 class Arena:

@@ -15,6 +15,7 @@ from kbengine.api.options import LabelOptions, check_limit
 from kbengine.api.results import Result
 from kbengine.api.study import Source
 from kbengine.api.support import RuleSupport, rule_support
+from kbengine.api.tabular import Record
 from kbengine.data.frames import Data
 from kbengine.errors import listing
 from kbengine.geometry.condition import NEVER, Condition, renumbered
@@ -61,6 +62,28 @@ class Check(Result):
     exact: bool
     standard_error: float | None
     notes: tuple[str, ...]
+
+    def _records(self) -> list[Record]:
+        def about(finding: str, rule: int | None, detail: object = None) -> Record:
+            line = None if rule is None else self.lines[rule]
+            return {
+                "finding": finding,
+                "rule": rule,
+                "line": line,
+                "detail": detail and str(detail),
+            }
+
+        return [
+            *(about("gap", None, gap.region) for gap in self.gaps),
+            *(
+                about("conflict", c.rules[1], f"with rule {c.rules[0]}: {c.region}")
+                for c in self.conflicts
+            ),
+            *(about("dead", rule) for rule in self.dead_rules),
+            *(about("redundant", rule) for rule in self.redundant_rules),
+            *(about("redundant", each.rule, each.goal) for each in self.redundant_conditions),
+            *(about("note", None, note) for note in self.notes),
+        ]
 
     @property
     def has_defects(self) -> bool:

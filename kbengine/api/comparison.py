@@ -14,6 +14,7 @@ from kbengine.api.contenders import Contender, Explainer
 from kbengine.api.options import StudyOptions, check_options
 from kbengine.api.results import Result
 from kbengine.api.study import Source, Study
+from kbengine.api.tabular import Record, Tabular
 from kbengine.api.volumes import Shares, standard_error
 from kbengine.data.frames import Data
 from kbengine.errors import OptionError, check_choice, warn
@@ -95,6 +96,13 @@ class Comparison(Result):
         }
 
 
+class Comparisons(tuple[Comparison, ...], Tabular):
+    """A comparison for every ordered pair."""
+
+    def _records(self) -> list[Record]:
+        return [record for pair in self for record in pair._records()]
+
+
 def compare(
     first: Source | Explainer,
     second: Source | Explainer,
@@ -119,13 +127,13 @@ def compare_all(
     count: Count = "subset",
     region: RegionMode = "sound",
     **options: Unpack[StudyOptions],
-) -> tuple[Comparison, ...]:
+) -> Comparisons:
     """``compare`` for every ordered pair: (1, 2), (1, 3), ..., (2, 1), ..."""
     check_options(options, StudyOptions)
     if isinstance(knowledge_bases, str) or len(knowledge_bases) < 2:
         raise OptionError("comparing takes at least two knowledge bases.")
     study = Study(knowledge_bases, data, options)
-    return tuple(
+    return Comparisons(
         compare_in(study, *pair, subset=subset, count=count, region=region)
         for pair in permutations(study.contenders, 2)
     )

@@ -20,6 +20,7 @@ from kbengine.api.conversion import outcome_text
 from kbengine.api.options import LabelOptions, check_limit
 from kbengine.api.results import Result
 from kbengine.api.study import Source
+from kbengine.api.tabular import Record
 from kbengine.data.frames import Data
 from kbengine.errors import listing
 from kbengine.geometry.grid import Cube, Grid, OverBudget
@@ -62,6 +63,12 @@ class Diff(Result):
     exact: bool
     standard_error: float | None
     notes: tuple[str, ...]
+
+    def _records(self) -> list[Record]:
+        """The regions or, with none, the verdict."""
+        return [
+            record for region in self.regions for record in region._records()
+        ] or super()._records()
 
 
 def diff(

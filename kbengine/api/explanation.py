@@ -12,6 +12,7 @@ from kbengine.api.proof import Proof, prove
 from kbengine.api.reasoner import Reasoner
 from kbengine.api.region import Region
 from kbengine.api.space import Space
+from kbengine.api.tabular import Record, Tabular
 from kbengine.data.cells import as_cell
 from kbengine.data.frames import as_table
 from kbengine.errors import check_choice
@@ -85,7 +86,7 @@ def rule_region(space: Space, reasoner: Reasoner, rule: int, mode: RegionMode) -
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Tabular):
     """The rule that fires on an instance. If none does, every field is None."""
 
     outcome: Outcome
@@ -121,6 +122,12 @@ class Explanation:
     def proof(self) -> Proof | None:
         """The rule followed through its helpers and its negations. Prolog runs it again."""
         return None if self.rule is None else prove(self._reader.reasoner, self._cells, self.rule)
+
+    def _records(self) -> list[Record]:
+        verdict = {"outcome": self.outcome, "rule": self.rule, "line": self.line}
+        return [{**verdict, "goal": each.goal, **each.values} for each in self.conditions] or [
+            verdict
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -16,6 +16,7 @@ from kbengine.api.knowledge_base import KnowledgeBase
 from kbengine.api.options import check_options
 from kbengine.api.results import Result
 from kbengine.api.scoring import Score, ScoreOptions, score
+from kbengine.api.tabular import Record
 from kbengine.data import labels as labelling
 from kbengine.data.frames import Data, as_table
 from kbengine.data.table import Table
@@ -51,6 +52,9 @@ class Extraction(Result):
     held_out: Score
     """Its loss and scores are against the labels or, with none, against the black box."""
     _knowledge_base: KnowledgeBase = field(repr=False, compare=False)
+
+    def _records(self) -> list[Record]:
+        return self.held_out._records()
 
     @property
     def knowledge_base(self) -> KnowledgeBase:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any, TypedDict, Unpack
@@ -14,6 +14,7 @@ from kbengine.api.explanation import Explanation, InstanceReader
 from kbengine.api.options import RowOptions, check_options
 from kbengine.api.reasoner import Reasoner, Runtime, Verdicts
 from kbengine.api.sample import Sample, read_axes
+from kbengine.api.tabular import Record, Tabular
 from kbengine.data.facts import sample_table
 from kbengine.data.frames import Data, as_table
 from kbengine.data.table import Table
@@ -54,7 +55,7 @@ class Rule:
     clause: str
 
 
-class KnowledgeBase:
+class KnowledgeBase(Tabular):
     """Clauses with one decision predicate. Made by ``load`` and ``loads``; never changes."""
 
     def __init__(
@@ -116,6 +117,9 @@ class KnowledgeBase:
         """Asks Prolog which rule fires on one instance. None or NaN is a missing value."""
         instance = {str(name): value for name, value in dict(instance).items()}
         return self._reader(tuple(instance), domain).explain(instance, region)
+
+    def _records(self) -> list[Record]:
+        return [asdict(rule) for rule in self.rules]
 
     def _with(self, program: Program) -> KnowledgeBase:
         return KnowledgeBase(self.name, program, self._options, self._runtime)

@@ -8,6 +8,7 @@ from dataclasses import fields, is_dataclass
 from typing import Any
 
 from kbengine.api.region import Region
+from kbengine.api.tabular import Record, Tabular, plain_values
 
 
 def jsonable(value: object) -> Any:
@@ -23,8 +24,11 @@ def jsonable(value: object) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-class Result:
+class Result(Tabular):
     def to_dict(self) -> dict[str, Any]:
         """What the command prints with ``--json``."""
         found: dict[str, Any] = jsonable(self)
         return found
+
+    def _records(self) -> list[Record]:
+        return [plain_values(self.to_dict())]

@@ -13,6 +13,7 @@ from kbengine.api.contenders import Contender, TheoryContender
 from kbengine.api.options import StudyOptions, check_options
 from kbengine.api.results import Result
 from kbengine.api.study import Source, Study
+from kbengine.api.tabular import Record
 from kbengine.data.frames import Data
 from kbengine.errors import OptionError, check_choice, listing, warn
 from kbengine.geometry.values import Mask
@@ -74,6 +75,9 @@ class Ranking(Result):
     """The winner's name under ``fire``, ``qs`` and ``wind``."""
     order: Mapping[str, tuple[str, ...]]
     """The names from best to worst, under each of the same."""
+
+    def _records(self) -> list[Record]:
+        return [record for scored in self.knowledge_bases for record in scored._records()]
 
 
 def score(knowledge_base: Source, data: Data = None, **options: Unpack[ScoreOptions]) -> Score:

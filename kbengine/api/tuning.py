@@ -14,6 +14,7 @@ from kbengine.api.options import check_options
 from kbengine.api.results import Result
 from kbengine.api.scoring import Score, ScoreOptions, penalty
 from kbengine.api.study import Source, loaded
+from kbengine.api.tabular import Record
 from kbengine.data.frames import Data
 from kbengine.errors import KBEngineWarning, OptionError, check_choice
 from kbengine.extraction.methods import METHODS, Method
@@ -58,6 +59,16 @@ class Tuning(Result):
     """From best to worst on the validation rows, with the admitted ones first."""
     test: Score | None
     """The winner's, on rows that nothing else has seen; None if there is no winner."""
+
+    def _records(self) -> list[Record]:
+        return [
+            {
+                **each.validation._records()[0],
+                "admitted": not each.shortfalls,
+                "pareto": each.pareto,
+            }
+            for each in self.candidates
+        ]
 
     @property
     def winner(self) -> Candidate | None:

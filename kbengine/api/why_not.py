@@ -14,6 +14,7 @@ from kbengine.api.options import LabelOptions
 from kbengine.api.reasoner import Reasoner
 from kbengine.api.results import Result
 from kbengine.api.study import Source
+from kbengine.api.tabular import Record, plain_values
 from kbengine.data.frames import Data
 from kbengine.errors import OptionError, listing, suggestion
 from kbengine.geometry.axis import Axis, Kind
@@ -50,6 +51,11 @@ class WhyNot(Result):
     exact: bool
     """Whether it is proved that nothing nearer exists."""
     notes: tuple[str, ...]
+
+    def _records(self) -> list[Record]:
+        return [
+            plain_values(self.to_dict()) | {f"new {n}": v for n, v in (self.changes or {}).items()}
+        ]
 
 
 def why_not(

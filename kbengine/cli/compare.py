@@ -23,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default=5,
         help="show the N pairs of rules that lose most similarity (default 5)",
     )
-    options.add(parser, "min", *options.TABLE, *_KEYWORDS, *options.RULES, "json")
+    options.add(parser, "min", *options.TABLE, *_KEYWORDS, *options.RULES, "table", "json")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -42,8 +42,8 @@ def run(arguments: argparse.Namespace) -> int:
         ]
         output.print_json({"pairs": listed, "shortfalls": shortfalls})
     else:
-        _print_pairs(pairs, arguments.missing == "drop")
-        _print_breakdown(pairs[0], most)
+        _print_pairs(pairs, arguments.missing == "drop", arguments.table)
+        _print_breakdown(pairs[0], most, arguments.table)
     for figure, least in shortfalls.items():
         value = output.figure(getattr(pairs[0], figure), digits=4)
         output.note(
@@ -56,27 +56,31 @@ def headings(figures: Sequence[str]) -> list[str]:
     return [figure.replace("_", "\n") for figure in figures]
 
 
-def _print_pairs(pairs: Sequence[kbengine.Comparison], dropped: bool) -> None:
+def _print_pairs(pairs: Sequence[kbengine.Comparison], dropped: bool, style: str | None) -> None:
     from kbengine.metrics.similarity import FIGURES
 
     rows = [[p.first, p.second, p.subset_rows, *(getattr(p, f) for f in FIGURES)] for p in pairs]
-    output.print_table(["first", "second", *headings(["subset_rows", *FIGURES])], rows, names=2)
+    output.print_table(
+        ["first", "second", *headings(["subset_rows", *FIGURES])], rows, names=2, style=style
+    )
     first = pairs[0]
     about = output.about_rows(first.rows, first.missing_rows, first.unlabelled_rows, dropped)
-    print(f"\n{about} Subset: {first.subset}. Regions: {first.region}.")
+    output.print_text(f"\n{about} Subset: {first.subset}. Regions: {first.region}.", style)
     if errors := [pair.standard_error or 0.0 for pair in pairs if not pair.exact]:
-        print(f"Volumes were sampled; the standard error is at most {max(errors):.2g}.")
+        output.print_text(
+            f"Volumes were sampled; the standard error is at most {max(errors):.2g}.", style
+        )
     if first.folds:
-        print("\nMean and deviation over the folds\n")
+        output.print_text("\nMean and deviation over the folds\n", style)
         rows = [[p.first, p.second, *output.spreads(p.folds, FIGURES)] for p in pairs]
-        output.print_table(["first", "second", *headings(FIGURES)], rows, names=2)
+        output.print_table(["first", "second", *headings(FIGURES)], rows, names=2, style=style)
 
 
-def _print_breakdown(pair: kbengine.Comparison, most: int) -> None:
+def _print_breakdown(pair: kbengine.Comparison, most: int, style: str | None) -> None:
     from kbengine.metrics.similarity import METRICS
 
     if worst := [rules for rules in pair._worst(most) if rules.lost > 0]:
-        print(f"\nWhere {pair.first} loses similarity to {pair.second}\n")
+        output.print_text(f"\nWhere {pair.first} loses similarity to {pair.second}\n", style)
         columns = ["first_rule", "second_rule", "rows", *METRICS, "lost"]
         rows = [[getattr(rules, column) for column in columns] for rules in worst]
-        output.print_table(headings(columns), rows, names=0)
+        output.print_table(headings(columns), rows, names=0, style=style)

@@ -101,6 +101,7 @@ _OPTIONS = {
         "the notation to write (default: by the file's ending, else prolog)",
         choices=("prolog", "text", "csv", "json"),
     ),
+    "table": _option("print the tables in this markup", choices=("markdown", "latex")),
     "json": _option("print JSON", action="store_true"),
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
 import textwrap
 from argparse import Namespace
@@ -28,11 +29,32 @@ def figure(value: object, digits: int = 3) -> str:
     return f"{value:.{digits}f}" if is_plain else f"{value:.1e}"
 
 
-def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], names: int = 1) -> None:
+def print_table(
+    headers: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    names: int = 1,
+    style: str | None = None,
+) -> None:
     """The first ``names`` columns are text, and the others figures."""
     cells = [[figure(cell) for cell in row] for row in rows]
     sides = ["left" if column < names else "right" for column in range(len(headers))]
-    print(tabulate(cells, headers, disable_numparse=True, colalign=sides if cells else None))
+    if style is not None:
+        headers, *cells = [[_in_markup(text, style) for text in row] for row in (headers, *cells)]
+    layout = {"markdown": "pipe", "latex": "latex"}.get(style or "", "simple")
+    print(
+        tabulate(cells, headers, layout, disable_numparse=True, colalign=sides if cells else None)
+    )
+
+
+def _in_markup(text: str, style: str) -> str:
+    """On one line. ``tabulate`` escapes LaTeX, but not Markdown."""
+    text = " ".join(text.split())
+    return re.sub(r"([\\|*_`<\[\]$~&])", r"\\\1", text) if style == "markdown" else text
+
+
+def print_text(text: str, style: str | None) -> None:
+    """Prose between tables, which in LaTeX is a comment."""
+    print(textwrap.indent(text, "% ") if style == "latex" else text)
 
 
 def counted(count: int, noun: str) -> str:

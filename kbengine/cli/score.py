@@ -14,7 +14,7 @@ _LOSS_TITLES = {"f1": "1 - F1", "r2": "1 - R²", "mae": "MAE", "mse": "MSE"}
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("knowledge_bases", metavar="KB", nargs="+")
-    options.add(parser, *options.TABLE, *_KEYWORDS, *options.RULES, "json")
+    options.add(parser, *options.TABLE, *_KEYWORDS, *options.RULES, "table", "json")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -24,11 +24,11 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.json:
         output.print_json(ranking.to_dict())
     else:
-        _print(ranking, arguments.missing == "drop")
+        _print(ranking, arguments.missing == "drop", arguments.table)
     return 0
 
 
-def _print(ranking: kbengine.Ranking, dropped: bool) -> None:
+def _print(ranking: kbengine.Ranking, dropped: bool, style: str | None) -> None:
     scores = ranking.knowledge_bases
     first = scores[0]
     titles = {
@@ -45,18 +45,27 @@ def _print(ranking: kbengine.Ranking, dropped: bool) -> None:
     readability = ["readability_loss"] if first.readability == "conditions" else []
     columns = [*shown, "size", *readability, "coverage", "volume_coverage", *TITLES]
     rows = [[s.name, *(getattr(s, column) for column in columns), _factors(s)] for s in scores]
-    output.print_table([*headings(columns), "WInd's factors:\naccuracy × size × coverage"], rows)
-    print("\n" + output.about_rows(first.rows, first.missing_rows, first.unlabelled_rows, dropped))
+    output.print_table(
+        [*headings(columns), "WInd's factors:\naccuracy × size × coverage"], rows, style=style
+    )
+    output.print_text(
+        "\n" + output.about_rows(first.rows, first.missing_rows, first.unlabelled_rows, dropped),
+        style,
+    )
     if errors := [scored.standard_error or 0.0 for scored in scores if not scored.exact]:
-        print(f"Volume coverage was sampled; the standard error is at most {max(errors):.2g}.")
+        output.print_text(
+            f"Volume coverage was sampled; the standard error is at most {max(errors):.2g}.", style
+        )
     if len(scores) > 1:
         for name, title in TITLES.items():
-            print(f"From best to worst by {title}: {', '.join(ranking.order[name])}.")
+            output.print_text(
+                f"From best to worst by {title}: {', '.join(ranking.order[name])}.", style
+            )
     if first.folds:
-        print("\nMean and deviation over the folds\n")
+        output.print_text("\nMean and deviation over the folds\n", style)
         columns = [*shown, "coverage", *TITLES]
         rows = [[scored.name, *output.spreads(scored.folds, columns)] for scored in scores]
-        output.print_table(headings(columns), rows)
+        output.print_table(headings(columns), rows, style=style)
 
 
 def _factors(scored: kbengine.Score) -> str:
