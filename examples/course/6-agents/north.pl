@@ -1,0 +1,4 @@
+% Synthetic rules: the theory of the north greenhouse.
+
+water(_Heat, Dry, yes) :- Dry > 4.
+water(_, _, no).
