@@ -55,6 +55,13 @@ from .errors import RulesError as RulesError
 from .errors import SandboxError as SandboxError
 from .errors import SetupError as SetupError
 from .metrics.folds import Spread as Spread
+from .report.instance import plot_instance as plot_instance
+from .report.page import write_report as write_report
+from .report.page_findings import Report as Report
+from .report.quality import plot_quality as plot_quality
+from .report.similarity import plot_similarity as plot_similarity
+from .report.theories import plot_theories as plot_theories
+from .report.wind import plot_wind as plot_wind
 from .theory.terms import Compound as Compound
 from .theory.terms import String as String
 from .theory.terms import Var as Var
