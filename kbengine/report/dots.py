@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections import Counter, defaultdict
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from kbengine.geometry.values import Column, Floats, Rows
+from kbengine.geometry.values import Column, Floats, Integers, Rows
 from kbengine.report.canvas import INK, MUTED, Entry
 from kbengine.report.outcomes import Key
 from kbengine.report.plane import Plane
@@ -17,8 +18,18 @@ if TYPE_CHECKING:
 
 _MOST_PLACES = 1500
 _LATTICE = 40
-_SMALLEST, _ONE_ROW, _LARGEST = 20.0, 45.0, 640.0
+_SMALLEST, _ONE_ROW, _LARGEST = 24.0, 45.0, 640.0
 """Areas, in square points."""
+
+
+class _Disc(NamedTuple):
+    x: float
+    y: float
+    class_number: int
+    rows: int
+    """In the whole dot."""
+    share: float
+    """Of the dot's area."""
 
 
 def draw_rows(
@@ -37,30 +48,36 @@ def draw_rows(
     present = np.unique(classes)
     if plane.is_line:
         y = np.linspace(1, -1, len(present) + 2)[1 + np.searchsorted(present, classes)]
-    largest = _LARGEST
+    smallest, largest = _SMALLEST, _LARGEST
     if len(np.unique(x + 1j * y)) > _MOST_PLACES:
-        x, y, largest = _snapped(x), _snapped(y), _LARGEST / 8
+        x, y = _snapped(x), _snapped(y)
+        smallest, largest = smallest / 4, largest / 14
         notes.append("Rows that lie close together share a dot.")
-    x, y, classes, counts = _rings(x, y, classes)
+    x, y, numbers, counts, shares = np.array(_discs(x, y, classes)).T
     most = int(counts.max())
-    areas = _SMALLEST + (counts - 1) * min(_ONE_ROW, (largest - _SMALLEST) / most)
+    areas = shares * (smallest + (counts - 1) * min(_ONE_ROW, (largest - smallest) / most))
     colours = [*key.colours, MUTED]
-    fills = [colours[number] for number in classes.astype(int)]
-    ax.scatter(x, y, areas, fills, edgecolors=INK, linewidths=0.35, zorder=5, label="rows")
-    entries: list[Entry] = [(None, "Rows" if most == 1 else f"Rows (1 to {most:,} a dot)")]
+    fills = [colours[number] for number in numbers.astype(int)]
+    rims = [0.4 if share == 1 else 0.0 for share in shares]
+    ax.scatter(x, y, areas, fills, edgecolors=INK, linewidths=rims, zorder=5, label="rows")
+    entries: list[Entry] = [(None, "Rows" if most == 1 else f"Rows (up to {most:,} a dot)")]
     names = [*key.names, "no label"]
     return entries + [(_dot(colours[number]), names[number]) for number in present], notes
 
 
-def _rings(x: Floats, y: Floats, classes: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Discs from the largest down. Each counts its own rows and those of the discs upon it."""
-    discs, counts = np.unique(np.column_stack([x, y, classes]), axis=0, return_counts=True)
-    totals: dict[tuple[float, ...], int] = {}
-    for disc in np.argsort(counts, kind="stable"):
-        place = tuple(discs[disc, :2])
-        counts[disc] = totals[place] = totals.get(place, 0) + counts[disc]
-    order = np.argsort(-counts, kind="stable")
-    return discs[order, 0], discs[order, 1], discs[order, 2], counts[order].astype(float)
+def _discs(x: Floats, y: Floats, classes: Integers) -> list[_Disc]:
+    """From the bottom up. Each covers the rarer classes' share too, since their discs lie on it."""
+    found, counts = np.unique(np.column_stack([x, y, classes]), axis=0, return_counts=True)
+    places: dict[tuple[float, float], Counter[int]] = defaultdict(Counter)
+    for (across, up, number), count in zip(found.tolist(), counts.tolist(), strict=True):
+        places[across, up][int(number)] = count
+    discs = []
+    for place, tally in sorted(places.items(), key=lambda item: -item[1].total()):
+        rows = left = tally.total()
+        for number, count in tally.most_common():
+            discs.append(_Disc(*place, number, rows, left / rows))
+            left -= count
+    return discs
 
 
 def _snapped(positions: Floats) -> Floats:

@@ -65,7 +65,7 @@ def plot_instance(
     notes += plane.notes()
     if arena.study is not None:
         labels = outcomes.labels_of(arena)
-        shown = [] if labels is None else [labels]
+        shown = [verdicts[1].column() if labels is None else labels]
         key = outcomes.key_for(arena, shown, options.get("task"), options.get("tolerance"))
         entries, row_notes = dots.draw_rows(ax, plane, arena.study.sample.rows, labels, key)
         legend += entries

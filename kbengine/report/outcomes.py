@@ -62,7 +62,7 @@ class ClassKey(Key):
 class BandKey(Key):
     """Quantities are hardly ever equal, so without a tolerance they may be half a band apart."""
 
-    hatches, strength = _BAND_HATCHES, 0.6
+    hatches, strength = _BAND_HATCHES, 0.45
 
     def __init__(self, columns: Sequence[Column], tolerance: float | None) -> None:
         from matplotlib import colormaps

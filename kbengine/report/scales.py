@@ -61,7 +61,7 @@ class Categories(Scale):
             values.append(other)
             self._labels.append("(any other)")
         self._places = {value: float(place) for place, value in enumerate(values)}
-        self.edges, self.values = np.arange(len(values) + 1) - 0.5, Column.of(values)
+        self.edges, self.values = np.arange(-0.5, len(values), dtype=float), Column.of(values)
 
     def positions(self, column: Column) -> Floats:
         codes, values = column.factorize()

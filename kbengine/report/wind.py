@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -32,7 +33,8 @@ def plot_wind(wind: Sequence[Weight] = (1, 1, 1), *, ax: Axes | None = None) -> 
     ax.set(xlim=(0, 1), ylim=(-0.02, 1.02), ylabel="factor")
     ax.set_xlabel("loss of accuracy or of coverage")
     ax.grid(color=canvas.FAINT, linewidth=0.6)
-    sizes = ax.secondary_xaxis("top", (lambda x: x * _MOST_RULES, lambda x: x / _MOST_RULES))
+    to_rules, to_share = partial(np.multiply, _MOST_RULES), partial(np.multiply, 1 / _MOST_RULES)
+    sizes = ax.secondary_xaxis("top", functions=(to_rules, to_share))
     sizes.set_xlabel("size, in rules")
     canvas.set_legend(ax, legend)
     canvas.set_title(ax, "WInd is the product of three factors")
