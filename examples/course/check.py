@@ -3,6 +3,7 @@
 import argparse
 import math
 import sys
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -63,6 +64,9 @@ def require_same(mine: kbengine.KnowledgeBase, wanted: kbengine.KnowledgeBase, h
         return
     if found.witness is None:
         raise Wrong("These rules cannot be proved right. Compare each feature with a number.")
+    known = {name.lower() for name in wanted.features}
+    if any(name.lower() not in known for name in found.witness):
+        raise Wrong(f"Features go by name, so call them {' and '.join(wanted.features)}.")
     outcome = mine.explain(found.witness).outcome
     says = "abstain" if outcome is None else f"say {outcome}"
     raise Wrong(f"At {place(found.witness)} your rules {says}, and should not. {hint}")
@@ -246,4 +250,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 if __name__ == "__main__":
+    warnings.formatwarning = lambda message, *_, **__: f"Note: {message}\n"
     sys.exit(main())
