@@ -39,5 +39,9 @@ def against(work: str, time: float, baseline: str, its_time: float, target: str)
 
 
 def peak_megabytes() -> float:
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return megabytes(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+
+
+def megabytes(peak: int) -> float:
+    """From the units of ``ru_maxrss``."""
     return peak / (1 << (20 if sys.platform == "darwin" else 10))

@@ -10,7 +10,7 @@ from multiprocessing import get_context
 from measuring import Figure
 from tabulate import tabulate
 
-GROUPS = ("analysis", "agents", "extraction")
+GROUPS = ("speed", "analysis", "agents", "extraction", "streaming")
 
 
 def _measure(group: str) -> list[Figure]:

@@ -61,10 +61,10 @@ def overlapping(
     return [(box, int(random.integers(3))) for box in [*boxes, []]]
 
 
-def prolog(rules: list[tuple[Box, int]], features: int = 10) -> str:
+def prolog(rules: list[tuple[Box, int]], features: int = 10, declared: bool = True) -> str:
     """Flat clauses, with nothing to show that they came from a tree."""
     variables = names(features)
-    lines = [f"feature({name.lower()}, real(0, 1))." for name in variables]
+    lines = [f"feature({name.lower()}, real(0, 1))." for name in variables if declared]
     for box, outcome in rules:
         body = ", ".join(f"{variables[f]} {relation} {limit!r}" for f, relation, limit in box)
         lines.append(f"f({', '.join(variables)}, {outcome}) :- {body or 'true'}.")

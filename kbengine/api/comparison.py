@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import permutations
 from typing import Any, Unpack
 
@@ -15,10 +15,11 @@ from kbengine.api.options import StudyOptions, check_options
 from kbengine.api.results import Result
 from kbengine.api.study import Source, Study
 from kbengine.api.tabular import Record, Tabular
+from kbengine.api.tallying import tallied
 from kbengine.api.volumes import Shares, standard_error
 from kbengine.data.frames import Data
 from kbengine.errors import OptionError, check_choice, warn
-from kbengine.geometry.values import Floats
+from kbengine.geometry.values import Floats, Mask
 from kbengine.metrics import similarity
 from kbengine.metrics.counting import PairCounts
 from kbengine.metrics.folds import Spread, spreads
@@ -115,8 +116,7 @@ def compare(
 ) -> Comparison:
     """The four similarity metrics of ``first`` against the reference ``second``, on the rows."""
     check_options(options, StudyOptions)
-    study = Study([first, second], data, options)
-    return compare_in(study, *study.contenders, subset=subset, count=count, region=region)
+    return _compared([first, second], [(0, 1)], data, Basis(subset, count, region), options)[0]
 
 
 def compare_all(
@@ -132,10 +132,48 @@ def compare_all(
     check_options(options, StudyOptions)
     if isinstance(knowledge_bases, str) or len(knowledge_bases) < 2:
         raise OptionError("comparing takes at least two knowledge bases.")
-    study = Study(knowledge_bases, data, options)
+    pairs = list(permutations(range(len(knowledge_bases)), 2))
+    return _compared(knowledge_bases, pairs, data, Basis(subset, count, region), options)
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What similarity is measured on."""
+
+    subset: Subset | None = None
+    count: Count = "subset"
+    region: RegionMode = "sound"
+
+    def __post_init__(self) -> None:
+        check_choice("count", self.count, COUNTS)
+        check_choice("the region", self.region, REGION_MODES)
+
+    def tallier(self, study: Study, first: Contender, second: Contender) -> Callable[[Mask], Tally]:
+        members, judged = (
+            (first.membership(self.region), second.membership(self.region)),
+            judge(study, first, second),
+        )
+        return partial(Tally.of, *members, judged, _subset(study, self.subset), self.count)
+
+
+def _measure(pairs: Sequence[tuple[int, int]], basis: Basis, study: Study) -> list[Tally]:
+    each = study.contenders
+    return [
+        basis.tallier(study, each[one], each[other])(study.everything()) for one, other in pairs
+    ]
+
+
+def _compared(
+    subjects: Sequence[Source | Explainer],
+    pairs: Sequence[tuple[int, int]],
+    data: Data,
+    basis: Basis,
+    options: StudyOptions,
+) -> Comparisons:
+    study, tallies = tallied(subjects, data, options, partial(_measure, pairs, basis))
     return Comparisons(
-        compare_in(study, *pair, subset=subset, count=count, region=region)
-        for pair in permutations(study.contenders, 2)
+        compare_in(study, study.contenders[one], study.contenders[other], basis, tally)
+        for (one, other), tally in zip(pairs, tallies, strict=True)
     )
 
 
@@ -147,25 +185,15 @@ def judge(study: Study, first: Contender, second: Contender) -> Judged:
 
 
 def compare_in(
-    study: Study,
-    first: Contender,
-    second: Contender,
-    *,
-    subset: Subset | None = None,
-    count: Count = "subset",
-    region: RegionMode = "sound",
+    study: Study, first: Contender, second: Contender, basis: Basis, tally: Tally | None = None
 ) -> Comparison:
-    check_choice("count", count, COUNTS)
-    check_choice("the region", region, REGION_MODES)
-    judged = judge(study, first, second)
-    subset = _subset(study, subset)
-    members = first.membership(region), second.membership(region)
-    tally = Tally.of(*members, judged, subset, count, study.everything())
+    tally = tally or basis.tallier(study, first, second)(study.everything())
+    subset, count, region = _subset(study, basis.subset), basis.count, basis.region
     shares = study.volumes.shares(first, second, tally.fired.pairs(), region)
     ratios = similarity.pair_ratios(tally, shares.first_within[0], shares.second_within[0])
     by_fold = []
     for fold in study.folds():
-        part = Tally.of(*members, judged, subset, count, fold)
+        part = basis.tallier(study, first, second)(fold)
         pairs = np.searchsorted(tally.fired.keys, part.fired.keys)
         within = shares.first_within[0, pairs], shares.second_within[0, pairs]
         by_fold.append(similarity.figures(part, similarity.pair_ratios(part, *within)))
@@ -182,7 +210,7 @@ def compare_in(
         region=region,
         count=count,
         target=study.target,
-        missing_rows=study.sample.missing_rows,
+        missing_rows=study.census.missing_rows,
         unlabelled_rows=study.unlabelled_rows(study.target),
         folds=spreads(by_fold) if by_fold else None,
         _fired=tally.fired,
@@ -215,6 +243,6 @@ def _standard_error(tally: Tally, shares: Shares) -> float | None:
 def _warn_of_blanks(study: Study, tally: Tally, pair: str, subset: Subset) -> None:
     if not tally.subset_rows:
         warn(f"no row is in the subset {subset} for {pair}, so their similarity has no value.")
-    for axis in study.sample.axes:
+    for axis in study.axes:
         if not axis.bounded:
             warn(f"{axis.name} has no bounded domain, so ratios of rows stand in for volumes.")

@@ -53,6 +53,10 @@ class Contender(ABC):
         self._sample = sample
         self._memberships: dict[RegionMode, Membership] = {}
 
+    @property
+    def _is_disjoint(self) -> bool:
+        return False
+
     def mode(self, asked: RegionMode) -> RegionMode:
         return asked
 
@@ -75,7 +79,8 @@ class Contender(ABC):
         mode, fired = self.mode(mode), verdicts.fired
         group = groups(self.decisions, mode)
         others: dict[int, list[Integers]] = {}
-        for rule, held in self._stating(rows) if mode != "exclusive" else ():
+        can_overlap = mode != "exclusive" and not self._is_disjoint
+        for rule, held in self._stating(rows) if can_overlap else ():
             there = fired[held]
             if len(held := held[(there != rule) & (group[there] == group[rule])]):
                 others.setdefault(rule, []).append(held)
@@ -89,6 +94,10 @@ class TheoryContender(Contender):
         self.name, self.reasoner = name, reasoner
         self.verdicts = sample.verdicts(reasoner)
         self.decisions = sample.space.decisions(reasoner)
+
+    @property
+    def _is_disjoint(self) -> bool:
+        return self.reasoner.decisions.is_disjoint
 
     def _own(self, rows: Rows) -> Rows:
         return self.reasoner.own_rows(rows, self._sample.space.places(self.reasoner))
@@ -149,4 +158,4 @@ class ExplainerContender(Contender):
         return Verdicts(unasked, [None], unasked)
 
     def _stating(self, rows: Rows) -> Iterator[tuple[int, Integers]]:
-        return self.decisions.stated_matcher.every(rows)
+        return self.decisions.stating(rows)

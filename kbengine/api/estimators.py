@@ -93,7 +93,7 @@ class _Estimator(_Base):
             classes = Classes([answers.texts, labels.texts])
             return float(np.mean(classes.coded(answers) == classes.coded(labels)))
         filled = np.nan_to_num(answers.numbers, nan=float(labels.numbers.mean()))
-        loss = Errors.of(filled, labels.numbers, 0, are_classes=False).loss("r2")
+        loss = Errors.of(filled, labels.numbers, 0).loss("r2")
         return 0.0 if loss is None else 1 - loss
 
     def _expected_task(self) -> TaskName:

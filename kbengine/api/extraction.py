@@ -133,7 +133,9 @@ class Bench:
 
     @staticmethod
     def _renamed(column: Column, options: ExtractOptions) -> Column:
-        return labelling.renamed(column, names) if (names := options.get("labels")) else column
+        if not (names := options.get("labels")):
+            return column
+        return labelling.renamed(column, names)
 
     def _is_regression(self, known: Column, task: str | None) -> bool:
         if task is not None:

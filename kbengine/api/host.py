@@ -11,7 +11,7 @@ import numpy as np
 from kbengine.api import region as regions
 from kbengine.api import replies
 from kbengine.api.checking import check
-from kbengine.api.comparison import Comparison, compare_in
+from kbengine.api.comparison import Basis, Comparison, compare_in
 from kbengine.api.conversion import dumps
 from kbengine.api.difference import diff
 from kbengine.api.explanation import Explanation, rule_region
@@ -260,7 +260,7 @@ class Host:
         pair = sorted((first, second), key=str)
         study = self.study(*pair)
         ordered = study.contenders if pair[0] == first else study.contenders[::-1]
-        return compare_in(study, *ordered, **chosen)
+        return compare_in(study, ordered[0], ordered[1], Basis(**chosen))
 
     def _on_similarity(self, first: Term, second: Term, metric: Term, options: Term) -> Term:
         check_choice("the metric", metric, FIGURES)

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import gc
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path, PurePath
 from typing import Any, TypedDict, Unpack
 
+import numpy as np
 from numpy.typing import NDArray
 
 from kbengine.api.explanation import Explanation, InstanceReader
@@ -17,6 +21,7 @@ from kbengine.api.sample import Sample, read_axes
 from kbengine.api.tabular import Record, Tabular
 from kbengine.data.facts import sample_table
 from kbengine.data.frames import Data, as_table
+from kbengine.data.streams import FileStream, open_table
 from kbengine.data.table import Table
 from kbengine.errors import DataError, Location, RulesError
 from kbengine.files import PathLike, read_text
@@ -29,6 +34,18 @@ from kbengine.theory.theory import build_theory
 from kbengine.theory.translation import Formula, Outcome
 
 _REMEMBERED = 16
+
+
+@contextmanager
+def _without_collection() -> Iterator[None]:
+    """Loading makes millions of lasting objects, which the collector would scan many times."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class LoadOptions(TypedDict, total=False):
@@ -101,11 +118,11 @@ class KnowledgeBase(Tabular):
 
     def predict(self, data: Data = None, **options: Unpack[RowOptions]) -> NDArray[Any]:
         """The outcome for each row; None for an abstention."""
-        return self._verdicts(data, options)[1].outcomes()
+        return _joined([verdicts.outcomes() for _, verdicts in self._by_chunk(data, options)])
 
     def fires(self, data: Data = None, **options: Unpack[RowOptions]) -> Integers:
         """The number of the rule that fires on each row; 0 where none does."""
-        return self._verdicts(data, options)[1].fired
+        return _joined([verdicts.fired for _, verdicts in self._by_chunk(data, options)])
 
     def explain(
         self,
@@ -131,6 +148,12 @@ class KnowledgeBase(Tabular):
                 self._readers.clear()
             reader = self._readers[key] = InstanceReader(self._reading(names), *key)
         return reader
+
+    def _by_chunk(self, data: Data, options: RowOptions) -> Iterator[tuple[Sample, Verdicts]]:
+        if isinstance(data, str | os.PathLike):
+            data = open_table(data, columns=options.get("columns"))
+        for chunk in data.chunks() if isinstance(data, FileStream) else [data]:
+            yield self._verdicts(chunk, options)
 
     def _verdicts(self, data: Data, options: RowOptions) -> tuple[Sample, Verdicts]:
         check_options(options, RowOptions)
@@ -166,6 +189,7 @@ class KnowledgeBase(Tabular):
             self._readings[key] = self._build(key)
         return self._readings[key]
 
+    @_without_collection()
     def _build(self, columns: Sequence[str] | None) -> Reasoner:
         theory = build_theory(
             self._program,
@@ -177,8 +201,13 @@ class KnowledgeBase(Tabular):
         return Reasoner(theory, self._runtime)
 
 
+def _joined(parts: Sequence[NDArray[Any]]) -> NDArray[Any]:
+    return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+@_without_collection()
 def parse(text: str, source: str, data: Data, options: LoadOptions) -> Program:
-    table = None if data is None else as_table(data)
+    table = None if data is None else data.head if isinstance(data, FileStream) else as_table(data)
     hints = options.get("format"), options.get("classes")
     return read_rules(text, source, format=hints[0], data=table, classes=hints[1])
 

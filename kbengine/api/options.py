@@ -29,11 +29,12 @@ class LabelOptions(RowOptions, total=False):
 
 
 class StudyOptions(LabelOptions, total=False):
-    """How to take labelled rows, and how to resample them."""
+    """How to take labelled rows, how to resample them, and where to count them."""
 
     folds: int | None
     repeats: int
     seed: int
+    scheduler: str | None
 
 
 def check_options(given: Mapping[str, object], allowed: Any) -> None:

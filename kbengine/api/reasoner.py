@@ -65,9 +65,9 @@ class Verdicts:
         if kinds <= {int, float} and len(self.fired):
             numbers = [c if isinstance(c, int | float) else 0 for c in self.choices]
             is_whole = kinds == {int} and self.computed is None
-            outcomes = np.array(numbers, dtype=None if is_whole else float)[self.picks]
+            outcomes = np.array(numbers, dtype=None if is_whole else float).take(self.picks)
         else:
-            outcomes = np.array(self.choices, dtype=object)[self.picks]
+            outcomes = np.array(self.choices, dtype=object).take(self.picks)
         if self.computed is not None:
             np.copyto(outcomes, self.computed, where=~np.isnan(self.computed))
         return outcomes
@@ -157,7 +157,7 @@ class Reasoner:
     def stating(self, rows: Rows) -> Iterator[tuple[int, Integers]]:
         """Rule numbers, each with rows on which its own conditions hold."""
         if not self.decisions.obstacles:
-            yield from self.decisions.stated_matcher.every(rows)
+            yield from self.decisions.stating(rows)
             return
         holding = self.runtime.session.holding(self.unit, rows.cells(), self.runtime.time_limit)
         found: dict[int, list[int]] = {}
@@ -169,7 +169,7 @@ class Reasoner:
     def _match_regions(self, rows: Rows) -> Verdicts:
         decisions = self.decisions
         rule_of_case = np.array([*(case.rule for case in decisions.cases), 0], dtype=np.intp)
-        fired = rule_of_case[decisions.case_matcher.first(rows)]
+        fired = decisions.case_index.first(rows, rule_of_case)
         computed = None
         for rule, outcome in enumerate(decisions.outcomes):
             if isinstance(outcome, Formula) and outcome.expression is not None:
@@ -181,8 +181,8 @@ class Reasoner:
 
     def _ask_prolog(self, rows: Rows) -> Verdicts:
         rules, terms = self.runtime.session.fire(self.unit, rows.cells(), self.runtime.time_limit)
-        distinct: dict[Any, int] = {}
-        picks = np.array([distinct.setdefault(t, len(distinct)) for t in terms], dtype=np.intp)
+        distinct = {term: pick for pick, term in enumerate(dict.fromkeys(terms))}
+        picks = np.fromiter(map(distinct.__getitem__, terms), np.intp, len(terms))
         return Verdicts(np.array(rules, dtype=np.intp), [outcome_of(t) for t in distinct], picks)
 
     def _confirm(self, rows: Rows, verdicts: Verdicts) -> bool:

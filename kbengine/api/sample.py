@@ -15,6 +15,7 @@ from kbengine.data.table import Table
 from kbengine.errors import check_choice
 from kbengine.files import PathLike
 from kbengine.geometry.axis import Axis
+from kbengine.geometry.side import Side
 from kbengine.geometry.values import Column, Integers, Mask, Rows
 from kbengine.theory.built_ins import Usage
 
@@ -58,8 +59,12 @@ class Sample:
         return 1 + (np.arange(len(self.rows)) if self._kept is None else self._kept)
 
     @cached_property
+    def observed(self) -> list[Side]:
+        return [f.observed(c) for f, c in zip(self.space.features, self.rows.columns, strict=True)]
+
+    @cached_property
     def axes(self) -> list[Axis]:
-        return [f.axis(c) for f, c in zip(self.space.features, self.rows.columns, strict=True)]
+        return [f.axis_of(seen) for f, seen in zip(self.space.features, self.observed, strict=True)]
 
     def column(self, name: str) -> Column:
         """Any column of the table, for these rows."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, cast
 
 import numpy as np
 
@@ -14,12 +14,13 @@ from kbengine.api.options import StudyOptions, check_options
 from kbengine.api.results import Result
 from kbengine.api.study import Source, Study
 from kbengine.api.tabular import Record
+from kbengine.api.tallying import tallied
 from kbengine.data.frames import Data
 from kbengine.errors import OptionError, check_choice, listing, warn
 from kbengine.geometry.values import Mask
 from kbengine.metrics import quality
 from kbengine.metrics.folds import Spread, spreads
-from kbengine.metrics.losses import LOSSES, REGRESSION_LOSSES, Errors, Loss
+from kbengine.metrics.losses import LOSSES, REGRESSION_LOSSES, Errors, Loss, Performance
 from kbengine.metrics.quality import SCORES, Factor, Weight, Wind
 
 
@@ -92,11 +93,35 @@ def rank(
     check_options(options, ScoreOptions)
     if isinstance(knowledge_bases, str) or not knowledge_bases:
         raise OptionError("ranking takes a list of at least one knowledge base.")
-    if options.get("task") is None and (loss := options.get("loss")) not in (None, "accuracy"):
-        options["task"] = "regression" if loss in REGRESSION_LOSSES else "classification"
-    study = Study(knowledge_bases, data, options)
+    options["task"] = task_of(options)
+    # A replaced factor plays no part in the tallies, and might not travel to a cluster.
+    study, tallies = tallied(
+        knowledge_bases, data, cast(StudyOptions, {**options, "factors": None}), _measure
+    )
     scorer = Scorer(study, options)
-    return ranking([scorer.score(contender) for contender in study.contenders])
+    return ranking([scorer.score(*pair) for pair in zip(study.contenders, tallies, strict=True)])
+
+
+def task_of(options: ScoreOptions) -> Literal["classification", "regression"] | None:
+    """The task that is given, or else the one that the choice of loss implies."""
+    if options.get("task") is not None or (loss := options.get("loss")) in (None, "accuracy"):
+        return options.get("task")
+    return "regression" if loss in REGRESSION_LOSSES else "classification"
+
+
+def _measure(study: Study) -> list[Performance]:
+    return [_performance(study, contender, study.everything()) for contender in study.contenders]
+
+
+def _performance(study: Study, contender: Contender, among: Mask) -> Performance:
+    study.find_target()
+    answers = study.answers(contender)[among]
+    truths = {name: study.truth(name)[among] for name in study.label_columns}
+    classes = () if study.is_regression else study.classes.names()
+    errors = {
+        n: Errors.of(answers, truth, study.tolerance or 0.0, classes) for n, truth in truths.items()
+    }
+    return Performance(len(answers), int(np.count_nonzero(~np.isnan(answers))), errors)
 
 
 def penalty(scored: Score, by: str) -> float | None:
@@ -132,14 +157,12 @@ class Scorer:
         check_choice("coverage", self._coverage, ("rows", "volume"))
         self._readability = options.get("readability", "rules")
         check_choice("readability", self._readability, ("rules", "conditions"))
-        table, predictions = study.sample.table, options.get("predictions")
-        self._predictions = None if predictions is None else table.find(predictions)
-        target = study.find_target(besides=self._predictions)
-        if not (standard := self._predictions or target):
+        table, target = study.sample.table, study.find_target()
+        if not (standard := study.predictions or target):
             raise OptionError(
                 f"scoring needs labels. Name their column with --target: {listing(table.columns)}."
             )
-        self._standard = study.judged_against = standard
+        self._standard = standard
         self._loss = options.get("loss") or ("r2" if study.is_regression else "accuracy")
         check_choice("the loss", self._loss, LOSSES)
         needs_quantities = self._loss in REGRESSION_LOSSES
@@ -149,13 +172,15 @@ class Scorer:
         if self._loss == "accuracy" and study.is_regression and study.tolerance is None:
             raise OptionError("accuracy on quantities needs --tolerance, or --task classification.")
 
-    def score(self, contender: Contender) -> Score:
+    def score(self, contender: Contender, tally: Performance | None = None) -> Score:
         study = self._study
+        tally = tally or _performance(study, contender, study.everything())
         volume_coverage, error = study.volumes.coverage(contender)
         if volume_coverage is None and self._coverage == "volume":
             raise OptionError("coverage by volume needs a bounded domain for every feature.")
-        figures: dict[str, Any] = self._figures(contender, study.everything(), volume_coverage)
-        by_fold = [self._figures(contender, fold, volume_coverage) for fold in study.folds()]
+        figures: dict[str, Any] = self._figures(contender, tally, volume_coverage)
+        folds = (_performance(study, contender, fold) for fold in study.folds())
+        by_fold = [self._figures(contender, fold, volume_coverage) for fold in folds]
         loss, size = figures["predictive_loss"], self._size(contender)
         logs = None
         if loss is None:
@@ -174,9 +199,9 @@ class Scorer:
             loss=self._loss,
             exact=error is None,
             standard_error=error,
-            rows=len(study.sample.rows),
+            rows=tally.rows,
             target=study.target,
-            missing_rows=study.sample.missing_rows,
+            missing_rows=study.census.missing_rows,
             unlabelled_rows=study.unlabelled_rows(self._standard),
             folds=spreads(by_fold) if by_fold else None,
             **figures,
@@ -192,27 +217,17 @@ class Scorer:
             return "R² needs answered rows whose labels differ; try --loss mae"
         return "it answers no labelled row"
 
-    def _errors(self, contender: Contender, column: str, among: Mask) -> Errors:
-        study = self._study
-        answers, truth = study.answers(contender)[among], study.truth(column)[among]
-        return Errors.of(answers, truth, study.tolerance or 0.0, not study.is_regression)
-
     def _figures(
-        self, contender: Contender, among: Mask, volume_coverage: float | None
+        self, contender: Contender, tally: Performance, volume_coverage: float | None
     ) -> dict[str, float | None]:
         study, size = self._study, self._size(contender)
-        errors = self._errors(contender, self._standard, among)
+        errors = tally.errors[self._standard]
         loss = errors.loss(self._loss)
-        coverage = float(np.mean(~np.isnan(study.answers(contender)[among])))
+        coverage = tally.answered / tally.rows
         accuracy = fidelity = None
         if study.target and (not study.is_regression or study.tolerance is not None):
-            own = (
-                errors
-                if self._predictions is None
-                else self._errors(contender, study.target, among)
-            )
-            accuracy = own.accuracy
-        if self._predictions:
+            accuracy = tally.errors[study.target].accuracy
+        if study.predictions:
             infidelity = errors.loss("r2" if study.is_regression else "accuracy")
             fidelity = None if infidelity is None else 1 - infidelity
         scores: dict[str, float | None] = dict.fromkeys(SCORES)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
@@ -10,6 +11,7 @@ import numpy as np
 
 from kbengine.api.contenders import Contender
 from kbengine.geometry.axis import Axis
+from kbengine.geometry.bricks import Bricks
 from kbengine.geometry.grid import Cube, Grid, OverBudget
 from kbengine.geometry.values import Floats, Integers, Mask, Rows
 from kbengine.geometry.volume import Volume
@@ -72,19 +74,31 @@ class Volumes:
         if not self.grid.bounded:
             return Shares(*within)
         self.grid.refill()
+        mine, theirs = self._bricks(first, pairs[0], mode), self._bricks(second, pairs[1], mode)
+        plain: Mask = mine.has[pairs[0]] & theirs.has[pairs[1]]
+        within[:, 0, plain] = mine.shares(pairs[0][plain], theirs, pairs[1][plain])
         unknown = []
-        for position, (one, other) in enumerate(zip(*(p.tolist() for p in pairs), strict=True)):
-            if one and other:
-                if exact := self._exact_shares(first, one, second, other, mode):
-                    within[:, 0, position] = exact
-                else:
-                    unknown.append(position)
+        for position in np.flatnonzero(~plain & (pairs[0] > 0) & (pairs[1] > 0)).tolist():
+            one, other = int(pairs[0][position]), int(pairs[1][position])
+            if exact := self._exact_shares(first, one, second, other, mode):
+                within[:, 0, position] = exact
+            else:
+                unknown.append(position)
         if unknown:
             within = within.repeat(1 + BATCHES, axis=1)
             ones, others = pairs[0][unknown], pairs[1][unknown]
             within[0][:, unknown] = self._sampled_shares(first, ones, second, others, mode)
             within[1][:, unknown] = self._sampled_shares(second, others, first, ones, mode)
         return Shares(*within)
+
+    def _bricks(self, contender: Contender, rules: Integers, mode: RegionMode) -> Bricks:
+        """Those of the rules' regions that are one box."""
+        single = {}
+        with suppress(OverBudget):
+            for rule in np.unique(rules[rules > 0]).tolist():
+                if len(cubes := self._cubes(contender, rule, mode) or []) == 1:
+                    single[rule] = cubes[0]
+        return Bricks(self.grid, single, contender.decisions.size + 1)
 
     def _exact_shares(
         self, first: Contender, one: int, second: Contender, other: int, mode: RegionMode
@@ -114,22 +128,31 @@ class Volumes:
         mode: RegionMode,
     ) -> Floats:
         """Draws points in the bounding box of each rule, so that small and flat ones get some."""
-        hull_of = {r: self.grid.hull(owner.decisions.stated[r]) for r in np.unique(rules).tolist()}
-        hulls = [hull for hull in dict.fromkeys(hull_of.values()) if not self.grid.is_empty(hull)]
-        count = points_for(owner.decisions, other.decisions) // max(len(hulls), 1)
-        count = max(_FEWEST_POINTS, count // BATCHES * BATCHES)
+        sharing: dict[Cube, list[int]] = {}
+        for rule in np.unique(rules).tolist():
+            sharing.setdefault(self.grid.hull(owner.decisions.stated[rule]), []).append(rule)
+        hulls = [hull for hull in sharing if not self.grid.is_empty(hull)]
+        budget = points_for(owner.decisions, other.decisions)
+        count = max(_FEWEST_POINTS, budget // max(len(hulls), 1) // BATCHES * BATCHES)
         inside, common = np.zeros((2, BATCHES, len(rules)))
-        random = np.random.default_rng(self._seed)
-        for hull in hulls:
-            points = self.grid.sample(hull, count, random)
-            mine, theirs = owner.membership_of(points, mode), other.membership_of(points, mode)
-            pairs = np.flatnonzero(np.isin(rules, [r for r, h in hull_of.items() if h == hull]))
+        random, together = np.random.default_rng(self._seed), _POINTS // count
+        for start in range(0, len(hulls), together):
+            group = hulls[start : start + together]
+            points = Rows.joined([self.grid.sample(hull, count, random) for hull in group])
+            drawn = {
+                r: range(n * count, (n + 1) * count)
+                for n, h in enumerate(group)
+                for r in sharing[h]
+            }
+            mine, theirs = (
+                owner.membership_of(points, mode).among(drawn),
+                other.membership_of(points, mode),
+            )
             for batch in range(BATCHES):
-                kept = np.arange(count) % BATCHES == batch
-                own = mine.restricted(kept).only(set(rules[pairs].tolist()))
-                inside[batch, pairs] = own.counts()[rules[pairs]]
-                both = rows_in_both(own, theirs.restricted(kept))
-                common[batch, pairs] = both.at(rules[pairs], others[pairs])
+                kept = np.arange(len(points)) % BATCHES == batch
+                own = mine.restricted(kept)
+                inside[batch] += own.counts()[rules]
+                common[batch] += rows_in_both(own, theirs.restricted(kept)).at(rules, others)
         with np.errstate(invalid="ignore"):
             ratios: Floats = _all_and_all_but_one(common) / _all_and_all_but_one(inside)
         return ratios

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import kbengine
 from kbengine.cli import options, output
 
-_KEYWORDS = (*options.JUDGING, *options.SIMILARITY, *options.FOLDS)
+_KEYWORDS = (*options.JUDGING, *options.SIMILARITY, *options.FOLDS, "scheduler")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def run(arguments: argparse.Namespace) -> int:
     from kbengine.metrics.similarity import demands
 
     minimums = demands(dict(arguments.min))
-    table = options.table(arguments)
+    table = options.stream(arguments)
     theories = options.knowledge_bases(arguments, arguments.knowledge_bases, table)
     pairs = kbengine.compare_all(theories, table, **options.given(arguments, *_KEYWORDS))
     shortfalls = pairs[0].shortfalls(minimums)

@@ -10,6 +10,7 @@ import kbengine
 from kbengine.errors import OptionError
 
 if TYPE_CHECKING:
+    from kbengine.data.streams import FileStream
     from kbengine.data.table import Table
 
 
@@ -96,6 +97,7 @@ _OPTIONS = {
     "use": _option("the columns to take as features (default: all others)", "A,B,...", type=names),
     "test_size": _option("the share of rows in each held-out part", "SHARE", type=float),
     "limit": _option("list at most N findings or solutions", "N", type=int),
+    "scheduler": _option("count Parquet files on this Dask cluster", "ADDRESS"),
     "output": _option("write to this file, whole or not at all", "FILE"),
     "to": _option(
         "the notation to write (default: by the file's ending, else prolog)",
@@ -138,17 +140,27 @@ def given(arguments: argparse.Namespace, *chosen: str) -> Any:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def table(arguments: argparse.Namespace) -> Table | None:
-    from kbengine.data.reading import read_table
+def stream(arguments: argparse.Namespace) -> Table | FileStream | None:
+    """The rows, for a command that can take a long file a chunk at a time."""
+    from kbengine.data.streams import FileStream, open_table
 
     reading = given(arguments, *TABLE[1:])
     if arguments.data is None and reading:
         raise OptionError(f"--{next(iter(reading))} needs --data.")
-    return None if arguments.data is None else read_table(arguments.data, **reading)
+    found = None if arguments.data is None else open_table(arguments.data, **reading)
+    if isinstance(found, FileStream):
+        found.show_progress = True
+    return found
+
+
+def table(arguments: argparse.Namespace) -> Table | None:
+    from kbengine.data.frames import as_table
+
+    return None if (found := stream(arguments)) is None else as_table(found)
 
 
 def knowledge_bases(
-    arguments: argparse.Namespace, paths: Sequence[str], data: Table | None
+    arguments: argparse.Namespace, paths: Sequence[str], data: Table | FileStream | None
 ) -> list[kbengine.KnowledgeBase]:
     from kbengine.api.knowledge_base import distinct_names
 

@@ -3,8 +3,15 @@
 from __future__ import annotations
 
 import argparse
+from typing import TYPE_CHECKING
 
 from kbengine.cli import options, output
+
+if TYPE_CHECKING:
+    from kbengine.api.reasoner import Verdicts
+    from kbengine.geometry.values import Integers
+
+_HEADER = "row", "prediction", "rule"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,20 +20,41 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from kbengine.formats.writers import table as csv_table
-
-    table = options.table(arguments)
-    [knowledge_base] = options.knowledge_bases(arguments, [arguments.knowledge_base], table)
-    sample, verdicts = knowledge_base._verdicts(table, options.given(arguments, *options.ROWS))
-    rules = [rule or None for rule in verdicts.answering().tolist()]
-    rows = zip(sample.row_numbers.tolist(), verdicts.outcomes().tolist(), rules, strict=True)
-    header = "row", "prediction", "rule"
+    data = options.stream(arguments)
+    [knowledge_base] = options.knowledge_bases(arguments, [arguments.knowledge_base], data)
+    listed: list[dict[str, object]] = []
+    rows = missing = 0
+    chunks = knowledge_base._by_chunk(data, options.given(arguments, *options.ROWS))
+    for number, (sample, verdicts) in enumerate(chunks):
+        numbers = sample.row_numbers + sample.table.rows_before
+        rows, missing = rows + len(numbers), missing + sample.missing_rows
+        if arguments.json:
+            rules = [rule or None for rule in verdicts.answering().tolist()]
+            found = zip(numbers.tolist(), verdicts.outcomes().tolist(), rules, strict=True)
+            listed += [dict(zip(_HEADER, row, strict=True)) for row in found]
+        else:
+            print(_csv(numbers, verdicts, with_header=not number), end="")
     if arguments.json:
-        predictions = [dict(zip(header, row, strict=True)) for row in rows]
-        output.print_json({"predictions": predictions, "missing_rows": sample.missing_rows})
-        return 0
-    print(csv_table.write([header, *rows]), end="")
-    if sample.missing_rows:
-        dropped = arguments.missing == "drop"
-        output.note(output.about_rows(len(rules), sample.missing_rows, None, dropped))
+        output.print_json({"predictions": listed, "missing_rows": missing})
+    elif missing:
+        output.note(output.about_rows(rows, missing, None, arguments.missing == "drop"))
     return 0
+
+
+def _csv(numbers: Integers, verdicts: Verdicts, with_header: bool) -> str:
+    import polars as pl
+
+    from kbengine.formats.writers.table import as_text
+
+    texts = pl.Series(
+        [None if c is None else str(as_text(c)) for c in verdicts.choices], dtype=pl.String
+    )
+    outcomes = texts.gather(verdicts.picks)
+    if verdicts.computed is not None:
+        outcomes = (
+            pl.Series(verdicts.computed, nan_to_null=True).cast(pl.String).fill_null(outcomes)
+        )
+    columns = numbers, outcomes, pl.Series(verdicts.answering()).replace(0, None)
+    return pl.DataFrame(dict(zip(_HEADER, columns, strict=True))).write_csv(
+        include_header=with_header
+    )

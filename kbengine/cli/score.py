@@ -7,7 +7,7 @@ import argparse
 import kbengine
 from kbengine.cli import options, output
 
-_KEYWORDS = (*options.JUDGING, *options.QUALITY, *options.FOLDS)
+_KEYWORDS = (*options.JUDGING, *options.QUALITY, *options.FOLDS, "scheduler")
 TITLES = {"fire": "FiRe", "qs": "Qs", "wind": "WInd"}
 _LOSS_TITLES = {"f1": "1 - F1", "r2": "1 - R²", "mae": "MAE", "mse": "MSE"}
 
@@ -18,7 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    table = options.table(arguments)
+    table = options.stream(arguments)
     theories = options.knowledge_bases(arguments, arguments.knowledge_bases, table)
     ranking = kbengine.rank(theories, table, **options.given(arguments, *_KEYWORDS))
     if arguments.json:

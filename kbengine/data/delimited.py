@@ -46,10 +46,21 @@ def read(
     separator: str | None,
     decimal: str | None,
 ) -> Table:
+    layout, body = past_header(text, source, columns, separator, decimal)
+    return parse(body, source, layout, layout.skipped_lines + 1)
+
+
+def past_header(
+    text: str,
+    source: str,
+    columns: Sequence[str] | None,
+    separator: str | None,
+    decimal: str | None,
+) -> tuple[Layout, str]:
+    """The layout of a file that begins with the text, and the rows that follow its header."""
     head = text[: text.find("\n", _HEAD_CHARACTERS) + 1 or None]
     layout = sniff(head, source, columns, separator, decimal)
-    body = "".join(text.split("\n", layout.skipped_lines)[layout.skipped_lines :])
-    return parse(body, source, layout, layout.skipped_lines + 1)
+    return layout, "".join(text.split("\n", layout.skipped_lines)[layout.skipped_lines :])
 
 
 def sniff(

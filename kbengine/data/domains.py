@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from kbengine.data.table import MISSING_MARKS, Table
-from kbengine.errors import Location, RulesError, warn
+from kbengine.errors import DataError, Location, RulesError, warn
 from kbengine.files import PathLike, read_text
 from kbengine.geometry.axis import Axis, Kind
 from kbengine.geometry.side import MISSING, NOTHING, NUMBERS, PRESENT, Side
@@ -21,6 +21,7 @@ from kbengine.theory.writer import write_term
 
 _FLAGS = Side.of(map(by_value, (*YES, *NO)))
 _RARE = 0.05
+_MOST_CODES = 10_000
 
 
 def read_domain(path: PathLike) -> list[Axis]:
@@ -97,11 +98,9 @@ class Expectation:
         ):
             truths = np.array([text == "true" for text in column.texts], dtype=float)
             column = Column(np.where(column.codes >= 0, truths[column.codes], column.numbers))
-        if column.codes is None and not self.declared and not self.is_flag:
-            refused = np.isinf(column.numbers)
-        else:
-            refused = ~(self._allowed() | MISSING).holds(column) | np.isinf(column.numbers)
-            refused |= self._strays(column)
+        refused = np.isinf(column.numbers)
+        if column.codes is not None or self.declared or self.is_flag:
+            refused |= ~(self._allowed() | MISSING).holds(column) | self._strays(column)
         if self._is_integer:
             refused |= column.numbers > np.floor(column.numbers)
         if refused.any():
@@ -154,7 +153,26 @@ class Expectation:
         if column is None:
             is_real = self.likely_numeric
             return Axis(self.name, *((Kind.REAL, NUMBERS) if is_real else (Kind.CATEGORY, PRESENT)))
-        if column.is_text().any() or self.is_flag:
-            return Axis(self.name, Kind.CATEGORY, Side.of(column.factorize()[1]))
+        return self.axis_of(self.observed(column))
+
+    def observed(self, column: Column) -> Side:
+        """Enough of a column to tell its domain. Those of separate chunks can be united."""
+        if self.declared:
+            return NOTHING
         low, high = (float(f.reduce(column.numbers, initial=np.nan)) for f in (np.fmin, np.fmax))
-        return Axis(self.name, Kind.REAL, Side.closed(low, high) if low <= high else NOTHING)
+        if not self.usage.numeric:
+            values = column.factorize()[1]
+            if column.texts or len(values) <= _MOST_CODES:
+                return Side.of(values)
+        return Side.closed(low, high) if low <= high else NOTHING
+
+    def axis_of(self, observed: Side) -> Axis:
+        if self.declared:
+            return self.axis()
+        if not (observed.texts or self.is_flag):
+            return Axis(self.name, Kind.REAL, Side(observed.cuts[:1] + observed.cuts[-1:]))
+        if observed.points() is None:
+            raise DataError(
+                f"{self.name} holds words among very many numbers. Correct them, or declare it."
+            )
+        return Axis(self.name, Kind.CATEGORY, observed)

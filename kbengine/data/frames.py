@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from kbengine.data import cells
-from kbengine.data.reading import read_table
+from kbengine.data.streams import FileStream, open_table
 from kbengine.data.table import Table
 from kbengine.errors import DataError, OptionError
 from kbengine.geometry.values import Column
@@ -18,14 +19,15 @@ Data: TypeAlias = Any
 """A path, a pandas or Polars frame, a NumPy array, a mapping of columns or a list of rows."""
 
 _SOURCE = "data"
+_CACHED_CELLS = 1 << 15
 
 
 def as_table(data: Data, columns: Sequence[str] | None = None) -> Table:
     """``columns`` names the columns of an array, or of a file with no header."""
-    if isinstance(data, Table):
-        return data
     if isinstance(data, str | os.PathLike):
-        return read_table(data, columns=columns)
+        data = open_table(data, columns=columns)
+    if isinstance(data, Table | FileStream):
+        return data if isinstance(data, Table) else data.whole()
     if isinstance(data, Mapping):
         return _from_mapping(data)
     if isinstance(data, list | tuple) and all(isinstance(row, Mapping) for row in data):
@@ -60,7 +62,18 @@ def _from_array(array: np.ndarray[Any, Any], columns: Sequence[str] | None) -> T
         raise DataError(f"an array of rows must have two dimensions, not {array.ndim}.")
     if columns is None or len(columns) != array.shape[1]:
         raise OptionError(f"name the array's {array.shape[1]} columns with columns=[...].")
-    return Table(_SOURCE, columns, len(array), lambda place: cells.from_array(array[:, place]))
+    by_column = cache(partial(_by_column, array))
+    return Table(_SOURCE, columns, len(array), lambda place: cells.from_array(by_column()[place]))
+
+
+def _by_column(array: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    """Copied a block at a time, which reads the memory once rather than once for each column."""
+    if array.dtype.kind != "f" or array.flags.f_contiguous:
+        return array.T
+    columns, block = np.empty(array.shape[::-1]), max(_CACHED_CELLS // array.shape[1], 1)
+    for start in range(0, len(array), block):
+        columns[:, start : start + block] = array[start : start + block].T
+    return columns
 
 
 def _from_frame(data: Data) -> Table:

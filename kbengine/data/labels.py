@@ -42,13 +42,16 @@ def renamed(column: Column, new_names: Mapping[Cell, Cell]) -> Column:
     """The labels with ``--labels`` applied."""
     codes, values = column.factorize()
     wanted = {by_value(old): new for old, new in new_names.items() if old is not None}
-    if unknown := [old for old in wanted if old not in values]:
-        problem = f"--labels renames {listing(map(plain, unknown))}, but the labels are"
-        problem += f" {listing(map(plain, values))}."
-        if len(unknown) == len(wanted):
+    return Column.from_codes(codes, [*(wanted.get(value, value) for value in values), None])
+
+
+def check_renaming(labels: Sequence[Value], new_names: Mapping[Cell, Cell]) -> None:
+    if unknown := [old for old in new_names if old is None or by_value(old) not in labels]:
+        problem = f"--labels renames {listing(unknown)}, "
+        problem += f"but the labels are {listing(map(plain, labels))}."
+        if len(unknown) == len(new_names):
             raise OptionError(problem)
         warn(problem)
-    return Column.from_codes(codes, [*(wanted.get(value, value) for value in values), None])
 
 
 def looks_like_regression(outcomes: Collection[Value], labels: Column | None) -> bool:
@@ -76,6 +79,10 @@ class Classes:
         if isinstance(value, str) and value.casefold() not in self._cased:
             value = value.casefold()
         return self._codes.setdefault(value, len(self._codes))
+
+    def names(self) -> list[Value]:
+        """What each number stands for."""
+        return list(self._codes)
 
     def coded(self, column: Column) -> Floats:
         positions, values = column.factorize()

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kbengine.data import cells
 from kbengine.data.table import Table
 from kbengine.errors import DataError, Location
 from kbengine.geometry.values import Column
+
+if TYPE_CHECKING:
+    import polars as pl
+
+PIECE_CELLS = 10_000_000
 
 
 def recognises(raw: bytes) -> bool:
@@ -18,19 +26,85 @@ def recognises(raw: bytes) -> bool:
 
 
 def read(raw: bytes, source: str) -> Table:
+    return Piece(source, raw, *_outline(raw, source)).table()
+
+
+@dataclass(frozen=True)
+class Piece:
+    """Some consecutive rows of a file. It is small enough to send to a worker."""
+
+    source: str
+    file: Path | bytes
+    names: Sequence[str]
+    length: int
+    start: int = 0
+    rows_before: int = 0
+    """In this file and those before it."""
+
+    def table(self) -> Table:
+        def load(position: int) -> Column:
+            with _reporting_damage(self.source):
+                column = _scan(self.file).select(_only(self.names[position]))
+                series = column.slice(self.start, self.length).collect().to_series()
+            return cells.from_series(series)
+
+        table = Table(self.source, self.names, self.length, load)
+        table.rows_before = self.rows_before
+        return table
+
+
+def pieces(path: Path) -> list[Piece]:
+    """Of one file, or of all the Parquet files under a folder, in the order of their names."""
+    every = sorted(path.rglob("*")) if path.is_dir() else []
+    files = [
+        file for file in every if file.suffix in (".parquet", ".parq", ".pq") and file.is_file()
+    ]
+    if path.is_dir() and not files:
+        raise DataError("is a folder with no Parquet files in it.", Location(str(path)))
+    found: list[Piece] = []
+    for file in files or [path]:
+        names, length = _outline(file, str(file))
+        if found and set(names) != set(found[0].names):
+            raise DataError(
+                f"its columns differ from those of {found[0].file!s}.", Location(str(file))
+            )
+        before, step = (
+            found[-1].rows_before + found[-1].length if found else 0,
+            max(PIECE_CELLS // max(len(names), 10), 1),
+        )
+        names = found[0].names if found else names
+        for start in range(0, length or 1, step):
+            found.append(
+                Piece(
+                    str(path),
+                    file.absolute(),
+                    names,
+                    min(step, length - start),
+                    start,
+                    before + start,
+                )
+            )
+    return [piece for piece in found if piece.length] or found[:1]
+
+
+def _scan(file: Path | bytes) -> pl.LazyFrame:
+    import polars as pl
+
+    return pl.scan_parquet(io.BytesIO(file) if isinstance(file, bytes) else file, glob=False)
+
+
+def _only(name: str) -> pl.Expr:
+    """By a pattern, since Polars would take some names for one."""
+    import polars as pl
+
+    return pl.col(f"^{pl.escape_regex(name)}$")
+
+
+def _outline(file: Path | bytes, source: str) -> tuple[Sequence[str], int]:
     import polars as pl
 
     with _reporting_damage(source):
-        frame = pl.scan_parquet(io.BytesIO(raw))
-        names = frame.collect_schema().names()
-        length = frame.select(pl.len()).collect().item()
-
-    def load(position: int) -> Column:
-        with _reporting_damage(source):
-            series = frame.select(pl.nth(position)).collect().to_series()
-        return cells.from_series(series)
-
-    return Table(source, names, length, load)
+        return _scan(file).collect_schema().names(), _scan(file).select(pl.len()).collect().item()
 
 
 @contextmanager

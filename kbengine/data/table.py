@@ -26,7 +26,19 @@ class Table:
         self.source = source
         self.columns = tuple(columns)
         self._length, self._load, self._line_of = length, load, line_of
+        self.rows_before = 0
+        """How many rows of its file come before it, if it is one chunk."""
         self._loaded: dict[int, Column] = {}
+
+    @staticmethod
+    def joined(source: str, parts: Sequence[Table]) -> Table:
+        """Tables with the same columns, one after another."""
+        columns = parts[0].columns
+
+        def load(position: int) -> Column:
+            return Column.joined([part._load(position) for part in parts])
+
+        return parts[0] if len(parts) == 1 else Table(source, columns, sum(map(len, parts)), load)
 
     def __len__(self) -> int:
         return self._length
@@ -58,5 +70,6 @@ class Table:
 
     def error(self, row: int, column: str, problem: str) -> DataError:
         """An error about one cell. ``row`` counts from 0."""
-        place = f"row {row + 1}, column {column}" if self._length > 1 else column
+        place = f"row {self.rows_before + row + 1}, column {column}"
+        place = place if self.rows_before + self._length > 1 else column
         return DataError(f"{place}: {problem}", Location(self.source, self._line_of(row)))

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import Enum
 from fractions import Fraction
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
@@ -23,7 +24,7 @@ from kbengine.geometry.side import (
     first_after,
     last_before,
 )
-from kbengine.geometry.values import Column, Integers, Value
+from kbengine.geometry.values import Column, Floats, Integers, Value
 from kbengine.geometry.volume import Volume
 
 
@@ -151,24 +152,37 @@ class Ruler:
             return (mask & self.present).bit_count()
         return math.fsum(end[0] / 2 - start[0] / 2 for start, end in stretches)
 
+    @cached_property
+    def limits(self) -> Floats:
+        """Where each cell of a bounded axis starts and ends, in the units of its size."""
+        if not self._counted:
+            return np.array([[start[0] / 2, end[0] / 2] for start, end in self._spans]).T
+        sizes = np.array([self._size(1 << cell) for cell in _positions(self.present)], dtype=float)
+        return np.array([np.cumsum(sizes) - sizes, np.cumsum(sizes)])
+
     def sample(self, mask: int, count: int, random: np.random.Generator) -> Column:
         """Values drawn from the cells: uniformly, if the axis is bounded."""
-        cells = list(_positions(mask & self.present))
-        sizes = np.array(
-            [self._size(1 << cell) if self.axis.bounded else 1 for cell in cells], float
-        )
-        drawn = random.choice(len(cells), count, p=sizes / sizes.sum() if sizes.any() else None)
         if not self.is_numeric:
-            return Column.from_codes(drawn, [self.example(1 << cell) for cell in cells])
+            values = [self.example(1 << cell) for cell in _positions(mask & self.present)]
+            return Column.from_codes(random.integers(len(values), size=count), values)
+        runs = list(self._runs(mask))
+        if not self.axis.bounded:
+            runs = [(cell, cell) for cell in _positions(mask & self.present)]
+        sizes = [
+            self._size((2 << last) - (1 << first)) if self.axis.bounded else 1
+            for first, last in runs
+        ]
+        chances = np.array(sizes) / sum(sizes) if any(sizes) else None
+        drawn = random.choice(len(runs), count, p=chances) if len(runs) > 1 else 0
         along = random.random(count)
-        low, high = np.array([self._finite_limits(cell) for cell in cells])[drawn].T
+        low, high = np.array([self._finite_limits(*run) for run in runs])[drawn].T
         if self.axis.kind is Kind.INTEGER:
             return Column(np.minimum(low + np.floor(along * (high - low + 1)), high))
         return Column(np.clip(low * (1 - along) + high * along, low, high))
 
-    def _finite_limits(self, cell: int) -> tuple[float, float]:
-        """An endless cell is cut off at a distance that suits the size of its one end."""
-        start, end = self._spans[cell]
+    def _finite_limits(self, first: int, last: int) -> tuple[float, float]:
+        """An endless stretch is cut off at a distance that suits the size of its one end."""
+        start, end = self._spans[first][0], self._spans[last][1]
         low, high = self._limits(start, end)
         anchor = 0.0 if (start, end) == (BOTTOM, TOP) else high if start == BOTTOM else low
         reach = 100 + min(abs(anchor), 1e300)

@@ -33,11 +33,13 @@ def masks(conditions: Sequence[Condition], rows: Rows) -> Iterator[Mask]:
 
 
 class Matcher:
-    """An ordered list of conditions, ready to be tried on tables."""
+    """An ordered list of conditions, each tried on every row."""
 
     def __init__(self, conditions: Sequence[Condition]) -> None:
         self._conditions = conditions
-        self._block = max(1024, _MASK_BYTES // (1 + sum(1 for _ in nodes(conditions))))
+        every = list(nodes(conditions))
+        self._block = max(1024, _MASK_BYTES // (1 + len(every)))
+        self.features = {feature for node in every for feature in node.sides}
 
     def first(self, rows: Rows) -> Integers:
         """For each row, the position of the first condition that it meets, or -1."""

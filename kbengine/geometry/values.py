@@ -30,6 +30,8 @@ def by_value(written: str | float) -> Value:
     """
     if isinstance(written, float):
         return written
+    if isinstance(written, int) and abs(written) <= LARGEST_EXACT_INTEGER:
+        return float(written)
     text = str(written)
     if not DECIMAL.fullmatch(text):
         return text.lower() if text.lower() in ("true", "false") else text
@@ -75,6 +77,22 @@ class Column:
         return cls(numbers[codes], recoded[codes], tuple(texts))
 
     @classmethod
+    def joined(cls, parts: Sequence[Column]) -> Column:
+        numbers = np.concatenate([part.numbers for part in parts])
+        texts = {
+            text: n for n, text in enumerate(dict.fromkeys(t for part in parts for t in part.texts))
+        }
+        if not texts:
+            return cls(numbers)
+        codes = [
+            np.full(len(part), -1)
+            if part.codes is None
+            else np.array([*map(texts.get, part.texts), -1])[part.codes]
+            for part in parts
+        ]
+        return cls(numbers, np.concatenate(codes), tuple(texts))
+
+    @classmethod
     def absent(cls, length: int) -> Column:
         return cls(np.broadcast_to(np.nan, length))
 
@@ -105,8 +123,14 @@ class Column:
         return codes, values
 
     def cells(self) -> list[Cell]:
-        codes, values = self.factorize()
-        return list(np.array([*map(plain, values), None], dtype=object)[codes])
+        numbers, cells = self.numbers, self.numbers.astype(object)
+        is_whole = (numbers == np.floor(numbers)) & (np.abs(numbers) <= LARGEST_EXACT_INTEGER)
+        cells[is_whole] = numbers[is_whole].astype(np.int64).astype(object)
+        cells[np.isnan(numbers)] = None
+        if self.codes is not None:
+            cells[self.codes >= 0] = np.array(self.texts, dtype=object)[self.codes[self.codes >= 0]]
+        found: list[Cell] = cells.tolist()
+        return found
 
     def cell(self, row: int) -> Cell:
         if self.codes is not None and self.codes[row] >= 0:
@@ -121,6 +145,11 @@ class Rows:
 
     columns: tuple[Column, ...]
     count: int
+
+    @staticmethod
+    def joined(parts: Sequence[Rows]) -> Rows:
+        columns = map(Column.joined, zip(*(part.columns for part in parts), strict=True))
+        return Rows(tuple(columns), sum(map(len, parts)))
 
     def __len__(self) -> int:
         return self.count

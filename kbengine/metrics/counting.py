@@ -29,10 +29,14 @@ class Membership:
         others = {rule: position[rows[kept[rows]]] for rule, rows in self.others.items()}
         return Membership(self.size, self.fired[kept], others)
 
-    def only(self, rules: set[int]) -> Membership:
-        """Enough of it to count the rows in these rules' regions."""
-        others = {rule: rows for rule, rows in self.others.items() if rule in rules}
-        return Membership(self.size, self.fired, others)
+    def among(self, ranges: Mapping[int, range]) -> Membership:
+        """With just these rules, each holding only the rows in its own range."""
+        fired, others = np.zeros_like(self.fired), {}
+        for rule, rows in ranges.items():
+            fired[rows.start + np.flatnonzero(self.fired[rows.start : rows.stop] == rule)] = rule
+            if (held := self.others.get(rule)) is not None:
+                others[rule] = held[(held >= rows.start) & (held < rows.stop)]
+        return Membership(self.size, fired, others)
 
     def counts(self) -> Integers:
         """By rule number, the rows in its region."""

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -31,19 +33,23 @@ class Errors:
     label_mean: float
     label_spread: float
     """The labels' summed squared distances from their mean."""
-    hits: Counter[int]
-    mentions: Counter[int]
+    hits: Counter[Hashable]
+    mentions: Counter[Hashable]
     """By class, how often it is the answer plus how often it is the label."""
 
     @staticmethod
-    def of(answers: Floats, labels: Floats, tolerance: float, are_classes: bool) -> Errors:
+    def of(
+        answers: Floats, labels: Floats, tolerance: float, classes: Sequence[Hashable] = ()
+    ) -> Errors:
+        """``classes`` says what the numbers stand for, if they are not quantities."""
         judged = ~np.isnan(answers + labels)
         answers, labels = answers[judged], labels[judged]
         right, gaps = alike(answers, labels, tolerance), answers - labels
         mean = float(labels.mean()) if len(labels) and labels.min() < labels.max() else None
-        hits, mentions = Counter[int](), Counter[int]()
-        if are_classes:
-            hits, mentions = _by_class(labels[right]), _by_class(labels) + _by_class(answers)
+        hits, mentions = Counter[Hashable](), Counter[Hashable]()
+        if classes:
+            hits = _by_class(labels[right], classes)
+            mentions = _by_class(labels, classes) + _by_class(answers, classes)
         return Errors(
             len(labels),
             int(right.sum()),
@@ -81,11 +87,25 @@ class Errors:
             case "accuracy":
                 return (self.rows - self.right) / self.rows
             case "f1":
-                return 1 - float(np.mean([2 * self.hits[c] / n for c, n in self.mentions.items()]))
+                return 1 - fmean(2 * self.hits[c] / n for c, n in self.mentions.items())
             case "r2" if self.squared:
                 return self.squared / self.label_spread if self.label_spread else None
         return (self.absolute if name == "mae" else self.squared) / self.rows
 
 
-def _by_class(codes: Floats) -> Counter[int]:
-    return +Counter(dict(enumerate(np.bincount(codes.astype(np.intp)).tolist())))
+def _by_class(codes: Floats, classes: Sequence[Hashable]) -> Counter[Hashable]:
+    return +Counter(dict(zip(classes, np.bincount(codes.astype(np.intp)).tolist(), strict=False)))
+
+
+@dataclass(frozen=True)
+class Performance:
+    """All that the scores need to know of some rows. Those of separate rows add up."""
+
+    rows: int
+    answered: int
+    errors: Mapping[str, Errors]
+    """By the column that the answers are held against."""
+
+    def __add__(self, other: Performance) -> Performance:
+        errors = {name: own + other.errors[name] for name, own in self.errors.items()}
+        return Performance(self.rows + other.rows, self.answered + other.answered, errors)

@@ -92,7 +92,7 @@ def labels_of(arena: Arena) -> Column | None:
     if (study := arena.study) is None or (target := study.find_target()) is None:
         return None
     study.truth(target)  # refuses labels that match no outcome
-    return study._label_column(target)
+    return study.label_column(target)
 
 
 def key_for(

@@ -15,10 +15,9 @@ from kbengine.api.difference import Diff, diff
 from kbengine.api.knowledge_base import KnowledgeBase, Rule
 from kbengine.api.options import LabelOptions, StudyOptions
 from kbengine.api.results import Result
-from kbengine.api.scoring import Ranking, ScoreOptions, rank
+from kbengine.api.scoring import Ranking, ScoreOptions, rank, task_of
 from kbengine.api.study import Study
 from kbengine.data.table import Table
-from kbengine.metrics.losses import REGRESSION_LOSSES
 from kbengine.metrics.similarity import Count, Subset
 from kbengine.report.page_inputs import Input, inputs, option_texts
 from kbengine.theory.regions import RegionMode
@@ -68,12 +67,9 @@ class Report(Result):
 
 def gather(theories: Sequence[KnowledgeBase], table: Table, given: ReportOptions) -> Report:
     options = given.copy()
-    if options.get("task") is None and (loss := options.get("loss")) not in (None, "accuracy"):
-        options["task"] = "regression" if loss in REGRESSION_LOSSES else "classification"
+    options["task"] = task_of(options)
     study = Study(theories, table, options)
-    if (predictions := options.get("predictions")) is not None:
-        study.judged_against = table.find(predictions)
-    target = options["target"] = study.find_target(besides=study.judged_against)
+    target = options["target"] = study.find_target()
     judging, limit = _only(LabelOptions, options), options.get("limit", 50)
     *others, reference = theories
     scoring, comparing = _only(ScoreOptions, options), _only(_CompareOptions, options)
@@ -81,7 +77,7 @@ def gather(theories: Sequence[KnowledgeBase], table: Table, given: ReportOptions
         rows=len(study.sample.rows),
         missing_rows=study.sample.missing_rows,
         target=target,
-        ranking=rank(theories, table, **scoring) if target or predictions else None,
+        ranking=rank(theories, table, **scoring) if study.label_columns else None,
         comparisons=compare_all(theories, table, **comparing) if others else (),
         knowledge_bases=tuple(
             Profile(

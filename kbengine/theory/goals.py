@@ -157,5 +157,7 @@ def is_common_built_in(goal: Term) -> bool:
 
 def line_of(*goals: Term | None) -> int:
     """The line of the first of the goals that knows it, or 0."""
+    if goals and isinstance(goals[0], Compound) and goals[0].line:
+        return goals[0].line
     parts = (part for goal in goals if goal is not None for part in subterms(goal))
     return next((part.line for part in parts if isinstance(part, Compound) and part.line), 0)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,6 +33,7 @@ _DECLARATIONS = {("dynamic", 1), ("discontiguous", 1), ("table", 1), ("op", 3)}
 _IMPORTS = {("use_module", 1), ("use_module", 2), ("ensure_loaded", 1)}
 _NEEDLESS = {("module", 2), ("encoding", 1), ("style_check", 1)}
 _LOOSE = {"<=": 2, "in": 2, "not_in": 2, "not": 1, "|": 2}
+_MAY_BE_LOOSE = re.compile(r"<=|\||\b(in|not|not_in)\b|\din\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,7 +136,12 @@ def build_program(sentences: Iterable[Sentence], source: str) -> Program:
     for goal in (goal for clause in clauses for goal in clause.calls if is_a(goal, "=>", 2)):
         raise RulesError("=> is no comparison. Write >= instead.", Location(source, goal.line))
     misspelt: list[int] = []
-    clauses = [replace(c, body=standardised(c.body, defined, misspelt)) for c in clauses]
+    clauses = [
+        replace(c, body=standardised(c.body, defined, misspelt))
+        if _MAY_BE_LOOSE.search(c.text)
+        else c
+        for c in clauses
+    ]
     if misspelt:
         warn("read <= as =<, which is how Prolog writes it.", Location(source, misspelt[0]))
     return Program(source, clauses, declarations, axes, features)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
+from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 import numpy as np
@@ -41,10 +42,15 @@ class Regions:
 
     def __init__(self, grid: Grid, decisions: DecisionList) -> None:
         self.grid, self.decisions = grid, decisions
-        self._overlaps = Overlaps(grid, [grid.hull(case.condition) for case in decisions.cases])
         self._last_case = {case.rule: position for position, case in enumerate(decisions.cases)}
         self._groups: dict[RegionMode, list[int]] = {}
         self._known: dict[tuple[int, RegionMode], list[Cube] | None] = {}
+
+    @cached_property
+    def _overlaps(self) -> Overlaps:
+        return Overlaps(
+            self.grid, [self.grid.hull(case.condition) for case in self.decisions.cases]
+        )
 
     def of(self, rule: int, mode: RegionMode) -> list[Cube] | None:
         if (rule, mode) not in self._known:
@@ -56,7 +62,7 @@ class Regions:
             return None
         stated = self.decisions.stated[rule]
         cubes = self.grid.cubes(stated)
-        if mode == "stated" or not cubes:
+        if mode == "stated" or not cubes or self.decisions.is_disjoint:
             return cubes
         if mode not in self._groups:
             self._groups[mode] = groups(self.decisions, mode).tolist()
@@ -74,10 +80,6 @@ class Regions:
             if group[case.rule] == group[rule]:
                 kept += taken
         return kept + cubes
-
-    def earlier_cases(self, cube: Cube, before: int | None = None) -> Sequence[int]:
-        """The positions of the cases whose bounding boxes meet the cube."""
-        return self._overlaps.meeting(cube, before)
 
     def answered(self) -> list[Cube] | None:
         """Where the list gives an outcome."""

@@ -21,6 +21,9 @@ class Var:
     name: str
     serial: int = 0
 
+    def __hash__(self) -> int:
+        return hash(self.name) + self.serial
+
 
 @dataclass(frozen=True, slots=True)
 class String:

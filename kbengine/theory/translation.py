@@ -10,7 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 from kbengine.errors import Location, RulesError
 from kbengine.geometry.condition import ALWAYS, NEVER, Condition, any_of, renumbered
-from kbengine.geometry.matching import Matcher
+from kbengine.geometry.index import Index
+from kbengine.geometry.values import Integers, Rows
 from kbengine.theory import arithmetic, flow, goals
 from kbengine.theory.arithmetic import NotBoxes
 from kbengine.theory.built_ins import COMPUTED, Bindings, Usage, resolved
@@ -63,18 +64,39 @@ class DecisionList:
     """The features that are tested."""
     obstacles: Mapping[int, Obstacle]
     """By the number of each rule that has one; 0 stands for clauses with no rule."""
+    origin: DecisionList | None = None
+    """The list that this one renumbers, whose index may already be built."""
 
     @property
     def size(self) -> int:
         return len(self.stated) - 1
 
     @cached_property
-    def case_matcher(self) -> Matcher:
-        return Matcher([case.condition for case in self.cases])
+    def case_index(self) -> Index:
+        return Index([case.condition for case in self.cases])
 
     @cached_property
-    def stated_matcher(self) -> Matcher:
-        return Matcher(self.stated)
+    def _stated_index(self) -> tuple[list[int], Index]:
+        rules = [rule for rule, condition in enumerate(self.stated) if condition is not NEVER]
+        return rules, self.case_index if self._is_plain else Index([self.stated[r] for r in rules])
+
+    def stating(self, rows: Rows) -> Iterator[tuple[int, Integers]]:
+        """Rule numbers, each with rows on which its own conditions hold."""
+        rules, index = self._stated_index
+        return ((rules[position], held) for position, held in index.every(rows))
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        """Whether the cases are just the rules as they are stated."""
+        stated = [Case(c, rule) for rule, c in enumerate(self.stated) if c is not NEVER]
+        return stated == list(self.cases)
+
+    @property
+    def is_disjoint(self) -> bool:
+        """Whether it is known that no two rules overlap, so that all region modes are one."""
+        if self.origin is not None:
+            return self.origin.is_disjoint
+        return self._is_plain and self.case_index.is_disjoint
 
     def conditions(self) -> list[Condition]:
         return [*(case.condition for case in self.cases), *self.stated]
@@ -92,7 +114,7 @@ class DecisionList:
             for outcome in self.outcomes
         ]
         usage = {number[feature]: use for feature, use in self.usage.items()}
-        return DecisionList(cases, moved[len(cases) :], outcomes, usage, self.obstacles)
+        return DecisionList(cases, moved[len(cases) :], outcomes, usage, self.obstacles, self)
 
     def disowned(self, obstacle: Obstacle) -> DecisionList:
         """The list with nothing certain in it, so that Prolog is asked for everything."""
@@ -150,6 +172,13 @@ class _Translator:
 
     def _run(self, entry: Entry, body: Term) -> list[Step]:
         row = arguments(entry.clause.head)[0]
+        named = {
+            a: value
+            for a, value in zip(arguments(row), self._row.args, strict=False)
+            if isinstance(a, Var)
+        }
+        if named and len(named) == len(self._row.args):  # by far the commonest head
+            return self._unfolder.run(body, [(ALWAYS, named)])
         return self._unfolder.run(body, self._built_ins.unify(row, self._row, {}))
 
     def _add(self, entry: Entry) -> None:

@@ -1,0 +1,134 @@
+"""Tables too long for memory, taken a chunk at a time."""
+
+from __future__ import annotations
+
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import Any, TypeVar
+
+from kbengine.data import arff, delimited, parquet, workbook
+from kbengine.data.reading import read_table
+from kbengine.data.table import Table
+from kbengine.errors import DataError, Location, OptionError
+from kbengine.files import PathLike, decode
+
+T = TypeVar("T")
+
+CHUNK_BYTES = 16 << 20
+_PROBE = 1 << 16
+
+
+class Stream(ABC):
+    show_progress = False
+
+    @property
+    @abstractmethod
+    def head(self) -> Table:
+        """The first chunk."""
+
+    @abstractmethod
+    def total(self, job: Callable[[Table], T]) -> T:
+        """The sum of what the job makes of each chunk."""
+
+
+class FileStream(Stream):
+    @abstractmethod
+    def _chunks(self) -> Iterator[tuple[Table, float]]:
+        """Each with the share of the whole that is done after it."""
+
+    @abstractmethod
+    def whole(self) -> Table:
+        """All at once, for work that cannot be done in parts."""
+
+    @cached_property
+    def head(self) -> Table:
+        return next(self._chunks())[0]
+
+    def chunks(self) -> Iterator[Table]:
+        from tqdm import tqdm
+
+        shape = "{percentage:3.0f}%|{bar}| {remaining} left"
+        with tqdm(
+            total=1.0, disable=None if self.show_progress else True, leave=False, bar_format=shape
+        ) as bar:
+            for chunk, done in self._chunks():
+                yield chunk
+                bar.update(done - bar.n)
+
+    def total(self, job: Callable[[Table], T]) -> T:
+        return summed(map(job, self.chunks()))
+
+
+def summed(parts: Iterable[T]) -> T:
+    return reduce(operator.add, parts)
+
+
+@dataclass
+class ParquetStream(FileStream):
+    source: str
+    pieces: Sequence[parquet.Piece]
+
+    def _chunks(self) -> Iterator[tuple[Table, float]]:
+        return ((piece.table(), n / len(self.pieces)) for n, piece in enumerate(self.pieces, 1))
+
+    def whole(self) -> Table:
+        return Table.joined(self.source, [piece.table() for piece in self.pieces])
+
+
+@dataclass
+class TextStream(FileStream):
+    path: PathLike
+    reading: dict[str, Any]
+    """The options of ``read_table``."""
+
+    def _texts(self) -> Iterator[tuple[str, float]]:
+        """Whole rows: each run ends with a line, and outside any quotes."""
+        size = Path(self.path).stat().st_size
+        with Path(self.path).open("rb") as file:
+            while run := file.read(CHUNK_BYTES):
+                parts = [run, file.readline()]
+                quotes = sum(part.count(b'"') for part in parts)
+                while quotes % 2 and (line := file.readline()):
+                    parts.append(line)
+                    quotes += line.count(b'"')
+                text = decode(
+                    b"".join(parts), str(self.path), DataError, self.reading.get("encoding")
+                )
+                yield text, file.tell() / size
+
+    def _chunks(self) -> Iterator[tuple[Table, float]]:
+        source, layout, line, rows = str(self.path), None, 1, 0
+        for text, done in self._texts():
+            if layout is None:
+                hints = (self.reading.get(name) for name in ("columns", "separator", "decimal"))
+                layout, text = delimited.past_header(text, source, *hints)
+                line += layout.skipped_lines
+            chunk = delimited.parse(text, source, layout, line)
+            chunk.rows_before = rows
+            line, rows = line + text.count("\n"), rows + len(chunk)
+            yield chunk, done
+
+    def whole(self) -> Table:
+        return read_table(self.path, **self.reading)
+
+
+def open_table(path: PathLike, **reading: Any) -> Table | FileStream:
+    """A stream for a long CSV file, a Parquet file or a folder of them; else ``read_table``."""
+    start, file = b"", Path(path)
+    if file.is_file() and path != "-":
+        with suppress(OSError), file.open("rb") as opened:
+            start = opened.read(_PROBE)
+    if file.is_dir() or parquet.recognises(start):
+        if given := [name for name, value in reading.items() if value is not None]:
+            raise OptionError(f"is Parquet, so --{given[0]} does not apply.", Location(str(path)))
+        return ParquetStream(str(path), parquet.pieces(file))
+    is_long = bool(start) and file.stat().st_size > 2 * CHUNK_BYTES and not reading.get("sheet")
+    is_plain_text = b"\n" in start and b"\0" not in start and not workbook.recognises(start)
+    if is_long and is_plain_text and not arff.recognises(start.decode("latin-1")):
+        return TextStream(path, reading)
+    return read_table(path, **reading)

@@ -1,0 +1,192 @@
+"""An index over flat conditions, that sends each row only to those that it might meet.
+
+It is a tree of cuts that cross few of the conditions' bounding boxes, grown as rows reach its
+nodes. Rules that came from a decision tree give that tree again. What no cut can separate is
+tested by a ``Sieve``, or directly.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from kbengine.geometry.condition import ALWAYS, Box, Condition, box
+from kbengine.geometry.matching import Matcher
+from kbengine.geometry.side import BOTTOM, TOP, first_after, last_before
+from kbengine.geometry.sieve import Sieve
+from kbengine.geometry.values import Column, Integers, Mask, Rows
+
+_FEW_CONDITIONS = 8
+_FEW_ROWS = 2000
+_SHARE_CROSSED = 1 / 16
+
+
+class _Cut(NamedTuple):
+    feature: int
+    limit: float
+    """Numbers up to this one go below."""
+    below: _Node
+    above: _Node
+
+
+class Index:
+    def __init__(self, conditions: Sequence[Condition]) -> None:
+        self.conditions = conditions
+        self.features = sorted({feature for condition in conditions for feature in condition.sides})
+        shape, place = (
+            (len(self.features), len(conditions)),
+            {f: n for n, f in enumerate(self.features)},
+        )
+        self.low, self.high = np.full(shape, first_after(BOTTOM)), np.full(shape, last_before(TOP))
+        self.admits_others = np.ones(shape, dtype=bool)
+        """Whether each condition admits, on each feature, anything that is not a number."""
+        for position, condition in enumerate(conditions):
+            for feature, side in condition.sides.items():
+                at = place[feature], position
+                self.admits_others[at] = side.missing or side.other_texts or bool(side.texts)
+                if side.cuts:
+                    self.low[at], self.high[at] = (
+                        first_after(side.cuts[0]),
+                        last_before(side.cuts[-1]),
+                    )
+        self._root = _Node(self, np.arange(len(conditions)), {})
+
+    def _route(self, rows: Rows) -> Iterator[tuple[_Node, Integers | None]]:
+        """Nodes, each with the rows that stop there; None is all of them."""
+        has_others: dict[int, bool] = {}
+        pending: list[tuple[_Node, Integers | None]] = [(self._root, None)]
+        while pending:
+            node, chosen = pending.pop()
+            if (cut := node.cut) is None:
+                yield node, chosen
+                continue
+            numbers = rows.columns[cut.feature].numbers
+            if cut.feature not in has_others:
+                has_others[cut.feature] = bool(np.isnan(numbers.min(initial=0)))
+            values = numbers if chosen is None else numbers.take(chosen, mode="clip")
+            below = values <= cut.limit
+            above = values > cut.limit if has_others[cut.feature] else ~below
+            if has_others[cut.feature] and len(others := _among(chosen, ~(below | above))):
+                yield node, others
+            for child, side in ((cut.above, above), (cut.below, below)):
+                if len(part := _among(chosen, side)):
+                    pending.append((child, part))
+
+    def first(self, rows: Rows, labels: Integers) -> Integers:
+        """For each row, the label of the first condition that it meets, or else the last label."""
+        # Rows are written in no order, which is far quicker in an array that fits the cache.
+        found = np.empty(len(rows), dtype=np.min_scalar_type(-1 - int(np.abs(labels).max())))
+        for node, chosen in self._route(rows):
+            where = slice(None) if chosen is None else chosen
+            if node.conditions[:1] == [ALWAYS]:
+                found[where] = labels[node.positions[0]]
+            else:
+                tester, own = node.tester(rows, chosen)
+                found[where] = labels[np.append(node.positions, -1)].take(tester.first(own))
+        return found.astype(np.intp)
+
+    def every(self, rows: Rows) -> Iterator[tuple[int, Integers]]:
+        """Positions of conditions, each with rows that meet it. A position may come again."""
+        for node, chosen in self._route(rows):
+            tester, own = node.tester(rows, chosen)
+            for position, held in tester.every(own):
+                if len(held):
+                    yield (
+                        int(node.positions[position]),
+                        held if chosen is None else chosen.take(held),
+                    )
+
+    @cached_property
+    def is_disjoint(self) -> bool:
+        """Whether the cuts prove that no row meets two conditions."""
+        pending = [self._root]
+        while pending:
+            node = pending.pop()
+            if (cut := node.cut) is None:
+                if len(node.positions) > 1:
+                    return False
+                continue
+            others = self.admits_others[self.features.index(cut.feature)]
+            if others[cut.below.positions].any() and others[cut.above.positions].any():
+                return False
+            if len(cut.below.positions) + len(cut.above.positions) > len(node.positions):
+                return False
+            pending += [cut.below, cut.above]
+        return True
+
+
+def _among(chosen: Integers | None, mask: Mask) -> Integers:
+    """Several times quicker than indexing by the mask."""
+    kept = mask.nonzero()[0]
+    return kept if chosen is None else chosen.take(kept, mode="clip")
+
+
+class _Node:
+    def __init__(
+        self, index: Index, positions: Integers, known: dict[int, tuple[float, float]]
+    ) -> None:
+        """``known`` is the range of each feature that the cuts above show to be a number."""
+        self._index, self.positions, self._known = index, positions, known
+
+    @cached_property
+    def cut(self) -> _Cut | None:
+        index, count = self._index, len(self.positions)
+        if count < 2 or not index.features:
+            return None
+        low, high = index.low[:, self.positions], index.high[:, self.positions]
+        starts, ends = np.sort(low, axis=1), np.sort(high, axis=1)
+        # A cut at the nth end leaves n boxes wholly below it. Where ends tie, the last one counts.
+        below = np.array([s.searchsorted(e, "right") for s, e in zip(starts, ends, strict=True)])
+        above = count - np.arange(1, count + 1)
+        crossed, larger = below + above - count, np.maximum(below, above)
+        is_useful = (below < count) & (crossed <= (count > 2) + count * _SHARE_CROSSED)
+        cost = np.where(is_useful, crossed * count + larger, np.inf)
+        place, end = np.unravel_index(cost.argmin(), cost.shape)
+        if cost[place, end] == np.inf:
+            return None
+        feature, limit = index.features[place], float(ends[place, end])
+        least, most = self._known.get(feature, (first_after(BOTTOM), last_before(TOP)))
+        ranges = (least, min(limit, most)), (max(float(np.nextafter(limit, np.inf)), least), most)
+        parts = self.positions[low[place] <= limit], self.positions[high[place] > limit]
+        children = (
+            _Node(index, p, {**self._known, feature: r}) for p, r in zip(parts, ranges, strict=True)
+        )
+        return _Cut(feature, limit, *children)
+
+    @cached_property
+    def conditions(self) -> list[Condition]:
+        """Without the tests that the cuts above have already made."""
+        return [self._remaining(self._index.conditions[p]) for p in self.positions.tolist()]
+
+    def _remaining(self, condition: Condition) -> Condition:
+        if not isinstance(condition, Box):
+            return condition
+        sides = dict(condition.sides)
+        for feature, (least, most) in self._known.items():
+            cuts = sides[feature].cuts if feature in sides else ()
+            if len(cuts) == 2 and first_after(cuts[0]) <= least and most <= last_before(cuts[1]):
+                del sides[feature]
+        return box(sides)
+
+    @cached_property
+    def _matcher(self) -> Matcher:
+        return Matcher(self.conditions)
+
+    @cached_property
+    def _sieve(self) -> Sieve | None:
+        are_boxes = all(isinstance(condition, Box) for condition in self.conditions)
+        is_worthwhile = len(self.conditions) > _FEW_CONDITIONS and self._matcher.features
+        return Sieve(self.conditions) if are_boxes and is_worthwhile else None
+
+    def tester(self, rows: Rows, chosen: Integers | None) -> tuple[Matcher | Sieve, Rows]:
+        """What tests the conditions, and the chosen rows in just the columns that it reads."""
+        if chosen is not None:
+            read, absent = self._matcher.features, Column.absent(len(chosen))
+            columns = (
+                column[chosen] if f in read else absent for f, column in enumerate(rows.columns)
+            )
+            rows = Rows(tuple(columns), len(chosen))
+        return (len(rows) > _FEW_ROWS and self._sieve) or self._matcher, rows

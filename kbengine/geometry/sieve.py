@@ -1,0 +1,117 @@
+"""Tests rows against many boxes at once, with a bit for each box."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kbengine.geometry.condition import Condition
+from kbengine.geometry.side import ANYTHING, BOTTOM, TOP, Side, first_after
+from kbengine.geometry.values import Column, Floats, Integers, Rows
+
+Words = NDArray[np.uint64]
+
+_WORD = 64
+_SLOTS = 1 << 14
+_BLOCK = 1 << 14
+
+
+class _Lookup:
+    """For one feature, the boxes that admit each stretch between their ends, and each text."""
+
+    def __init__(self, sides: Sequence[Side]) -> None:
+        self._sides = sides
+        cuts = {cut for side in sides for cut in side.cuts} - {BOTTOM, TOP}
+        self._edges = np.unique([first_after(cut) for cut in cuts])
+        # The stretches, each by its first number, and then the missing value.
+        standing_for = Column(np.concatenate([[first_after(BOTTOM)], self._edges, [np.nan]]))
+        self._numbers = _packed([side.holds(standing_for) for side in sides])
+        finite = self._edges[np.abs(self._edges) < 1e150]
+        width = (float(np.ptp(finite)) if len(finite) else 0.0) or 1.0
+        self._scale = (_SLOTS - 4) / max(width, 1e-150)
+        self._low = (float(finite[0]) if len(finite) else 0.0) - 2 / self._scale
+        taken = self._slots(self._edges)
+        self._stretch_of = np.searchsorted(taken, np.arange(_SLOTS + 2))
+        self._stretch_of[taken] = -1
+        self._stretch_of[-1] = len(self._edges) + 1
+
+    def _slots(self, numbers: Floats) -> Integers:
+        """Equal slots, in the numbers' order; NaN has the last."""
+        with np.errstate(over="ignore"):
+            slots = numbers - self._low
+            slots *= self._scale
+        np.clip(slots, 0, _SLOTS, out=slots)
+        if np.isnan(slots.min(initial=0)):
+            slots[np.isnan(slots)] = _SLOTS + 1
+        return slots.astype(np.int32).astype(np.intp)
+
+    def table(self, column: Column) -> Words:
+        """A row for each word of boxes, and a column for each of ``places``."""
+        if not column.texts:
+            return self._numbers
+        texts = [[text in side for text in column.texts] for side in self._sides]
+        return np.hstack([self._numbers, _packed(texts)])
+
+    def places(self, column: Column) -> Integers:
+        """A slot tells the stretch, far sooner than a search, unless an end falls in it."""
+        places = self._stretch_of.take(self._slots(column.numbers), mode="clip")
+        unsure = np.flatnonzero(places < 0)
+        places[unsure] = np.searchsorted(self._edges, column.numbers[unsure], "right")
+        if column.codes is None:
+            return places
+        return np.where(column.codes < 0, places, len(self._edges) + 2 + column.codes)
+
+
+def _packed(admitted: Sequence[object]) -> Words:
+    """From a row of truths for each box."""
+    truths = np.array(admitted, dtype=bool).T
+    padded = np.pad(truths, ((0, 0), (0, -truths.shape[1] % _WORD)))
+    packed = np.ascontiguousarray(np.packbits(padded, axis=1, bitorder="little"))
+    return np.ascontiguousarray(packed.view("<u8").T)
+
+
+class Sieve:
+    def __init__(self, boxes: Sequence[Condition]) -> None:
+        features = sorted({feature for box in boxes for feature in box.sides})
+        self._lookups = {
+            f: _Lookup([box.sides.get(f, ANYTHING) for box in boxes]) for f in features
+        }
+        self._count = len(boxes)
+
+    def _blocks(self, rows: Rows) -> Iterator[tuple[int, list[tuple[Words, Integers]]]]:
+        tables = {f: lookup.table(rows.columns[f]) for f, lookup in self._lookups.items()}
+        for start in range(0, len(rows), _BLOCK):
+            block = rows[start : start + _BLOCK].columns
+            yield start, [(tables[f], each.places(block[f])) for f, each in self._lookups.items()]
+
+    @staticmethod
+    def _admitting(looked_up: Sequence[tuple[Words, Integers]], word: int) -> Words:
+        bits: Words = looked_up[0][0][word].take(looked_up[0][1], mode="clip")
+        for table, places in looked_up[1:]:
+            bits &= table[word].take(places, mode="clip")
+        return bits
+
+    def first(self, rows: Rows) -> Integers:
+        found = np.full(len(rows), -1, dtype=np.intp)
+        for start, looked_up in self._blocks(rows):
+            waiting = start + np.arange(len(looked_up[0][1]))
+            for word in range(-(-self._count // _WORD)):
+                bits = self._admitting(looked_up, word)
+                zeros_below = np.bitwise_count(~bits & (bits - np.uint64(1)))
+                found[waiting] = zeros_below + np.intp(word * _WORD)
+                rest = np.flatnonzero(zeros_below == _WORD)
+                waiting = waiting.take(rest)
+                looked_up = [(table, places.take(rest, mode="clip")) for table, places in looked_up]
+            found[waiting] = -1
+        return found
+
+    def every(self, rows: Rows) -> Iterator[tuple[int, Integers]]:
+        for start, looked_up in self._blocks(rows):
+            for first in range(0, self._count, _WORD):
+                bits = self._admitting(looked_up, first // _WORD)
+                octets = np.ascontiguousarray(bits.astype("<u8").view(np.uint8).reshape(-1, 8).T)
+                for bit in range(min(_WORD, self._count - first)):
+                    held = octets[bit // 8] & np.uint8(1 << bit % 8)
+                    yield first + bit, start + np.flatnonzero(held != 0)
