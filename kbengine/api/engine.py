@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Self, Unpack
 
-from kbengine.api import replies
+from kbengine.api import replies, requests
 from kbengine.api.answers import Answers, Solution, with_parameters
 from kbengine.api.host import Host
 from kbengine.api.knowledge_base import KnowledgeBase, LoadOptions, parse
@@ -25,7 +25,7 @@ from kbengine.theory.reader import read_term
 from kbengine.theory.terms import Compound, String, Term, make, variables
 
 Parameters = Mapping[str, object] | None
-Output = Callable[[str], object] | None
+OnPrint = Callable[[str], object] | None
 
 
 class Engine:
@@ -126,14 +126,14 @@ class Engine:
         parameters: Parameters = None,
         *,
         limit: int | None = 1000,
-        output: Output = None,
+        on_print: OnPrint = None,
     ) -> Answers:
-        """The goal's first ``limit`` solutions. ``output`` is given whatever the goal prints.
+        """The goal's first ``limit`` solutions. ``on_print`` is given whatever the goal prints.
 
         ``parameters`` bind variables to data: a ``str`` is an atom, and a mapping an instance.
         """
         check_limit(limit)
-        return _collected(self.solutions(goal, parameters, output=output), limit)
+        return _collected(self.solutions(goal, parameters, on_print=on_print), limit)
 
     async def aquery(
         self,
@@ -141,7 +141,7 @@ class Engine:
         parameters: Parameters = None,
         *,
         limit: int | None = 1000,
-        output: Output = None,
+        on_print: OnPrint = None,
     ) -> Answers:
         """``query``, without blocking the event loop. Cancelling it stops the search."""
         check_limit(limit)
@@ -150,7 +150,7 @@ class Engine:
         def search() -> Answers:
             threads.append(threading.get_ident())
             try:
-                return _collected(self._solve(goal, parameters, output, cancelled), limit)
+                return _collected(self._solve(goal, parameters, on_print, cancelled), limit)
             finally:
                 threads.clear()
 
@@ -167,13 +167,13 @@ class Engine:
             raise
 
     def solutions(
-        self, goal: str, parameters: Parameters = None, *, output: Output = None
+        self, goal: str, parameters: Parameters = None, *, on_print: OnPrint = None
     ) -> Generator[Solution, None, None]:
         """The goal's solutions, each found only when it is asked for."""
-        return self._solve(goal, parameters, output, threading.Event())
+        return self._solve(goal, parameters, on_print, threading.Event())
 
     def _solve(
-        self, goal: str, parameters: Parameters, output: Output, cancelled: threading.Event
+        self, goal: str, parameters: Parameters, on_print: OnPrint, cancelled: threading.Event
     ) -> Generator[Solution, None, None]:
         def answer(request: Term) -> Term:
             if cancelled.is_set():
@@ -193,7 +193,7 @@ class Engine:
             host=answer,
             time_limit=self._runtime.time_limit,
             trusted=self._runtime.trust,
-            output=output,
+            output=on_print,
         )
         with closing(found):
             for values in found:
@@ -216,7 +216,7 @@ class Engine:
             case Compound("unload_kb", (str(name),)):
                 self.unload(name)
                 return replies.yes(name)
-        return self._host.answer(request)
+        return requests.answer(self._host, request)
 
     def _receive(self, name: str, text: str) -> None:
         """Rules from a peer are never trusted, and are kept only if they can answer the data."""

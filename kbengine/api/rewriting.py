@@ -72,7 +72,7 @@ def merge(
     knowledge_bases: Sequence[Source],
     data: Data = None,
     *,
-    by: Vote = "majority",
+    vote: Vote = "majority",
     wind: Sequence[Weight] = (1, 1, 1),
     readability: Literal["rules", "conditions"] = "rules",
     **options: Unpack[LabelOptions],
@@ -81,13 +81,13 @@ def merge(
 
     A ``weighted`` vote weighs each by its WInd on the data.
     """
-    check_choice("the vote", by, VOTES)
+    check_choice("the vote", vote, VOTES)
     if isinstance(knowledge_bases, str) or len(knowledge_bases) < 2:
         raise OptionError("merging takes at least two knowledge bases.")
     arena = Arena(knowledge_bases, data, options)
     grid, weights = (
         _grid(arena, "merge"),
-        _weights(arena, {"wind": wind, "readability": readability}) if by == "weighted" else [],
+        _weights(arena, {"wind": wind, "readability": readability}) if vote == "weighted" else [],
     )
     try:
         areas = overlay([Cover(grid, decisions) for decisions in arena.decisions])
@@ -100,12 +100,12 @@ def merge(
         votes = [
             own[rule] for own, rule in zip(ballots, answers, strict=True) if isinstance(rule, int)
         ]
-        winners.setdefault(VOTES[by](votes, weights), []).extend(cubes)
+        winners.setdefault(VOTES[vote](votes, weights), []).extend(cubes)
     rules = _shrunk(
-        grid, _disjoint(grid, [(spelling[vote], cubes) for vote, cubes in winners.items()])
+        grid, _disjoint(grid, [(spelling[winner], cubes) for winner, cubes in winners.items()])
     )
     members = ", ".join(theory.name for theory in arena.theories)
-    return _knowledge_base(arena, rules, "merged", f"The {by} vote of {members}.")
+    return _knowledge_base(arena, rules, "merged", f"The {vote} vote of {members}.")
 
 
 def _ballot(arena: Arena, outcome: Outcome | Formula, spelling: dict[Hashable, Any]) -> Hashable:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 from kbengine.api.reasoner import Reasoner
 from kbengine.data import binding, domains
 from kbengine.data.domains import Expectation
-from kbengine.errors import suggestion, warn
+from kbengine.errors import listing, suggestion, warn
 from kbengine.geometry.axis import Axis, Kind
 from kbengine.geometry.side import PRESENT
 from kbengine.theory import names
@@ -41,6 +42,8 @@ class Space:
                 number: self.add(name, usage[number], theory.features[number])
                 for number, name in bound.items()
             }
+        if columns is None:
+            self._warn_of_strangers(reasoners)
         known = [*(columns or ()), *(f.name for r in reasoners for f in r.theory.features)]
         self._warn_of_unused(known)
 
@@ -67,6 +70,24 @@ class Space:
                 expectation.declared = expectation.declared or self._declared[declared]
         return self._place[name]
 
+    def _warn_of_strangers(self, reasoners: Sequence[Reasoner]) -> None:
+        """With no columns to meet at, two names for one feature would pass for two features."""
+
+        def foreign(own: Reasoner, other: Reasoner) -> list[str]:
+            known = {names.key(feature.name) for feature in other.theory.features}
+            places = set(self._places[own].values()) - set(self._places[other].values())
+            return [
+                n for p, n in enumerate(self.names) if p in places and names.key(n) not in known
+            ]
+
+        for one, other in pairwise(reasoners):
+            own = foreign(one, other), foreign(other, one)
+            if all(own):
+                warn(
+                    f"{listing(own[0])} and {listing(own[1])} are taken for different features. "
+                    "If they are the same, name them alike, or use --features."
+                )
+
     def _warn_of_unused(self, known: Sequence[str]) -> None:
         used = {feature.declared.name for feature in self.features if feature.declared}
         keys = {names.key(name) for name in known}
@@ -77,10 +98,6 @@ class Space:
                 and (hint := suggestion(name, known))
             ):
                 warn(f"the domain declares {name}, which is no feature.{hint}")
-
-    @property
-    def declared(self) -> list[Axis]:
-        return list(self._declared.values())
 
     @property
     def names(self) -> list[str]:

@@ -238,7 +238,7 @@ class Query(_Judging):
     )
     limit: int = Field(20, ge=1, le=100, description="the most solutions to find")
 
-    result = record(solutions=list[dict[str, Any]], exhausted=bool, output=str)
+    result = record(solutions=list[dict[str, Any]], exhausted=bool, on_print=str)
     is_read_only = False  # a goal can call load_kb/2 and unload_kb/1
 
     def run(self, workspace: Workspace) -> Json:
@@ -250,7 +250,7 @@ class Query(_Judging):
 
         engine = workspace.engine
         engine.attach(self.table(workspace), **self.keywords(workspace, *options.JUDGING))
-        answers = engine.query(self.goal, self.parameters, limit=self.limit, output=keep)
+        answers = engine.query(self.goal, self.parameters, limit=self.limit, on_print=keep)
         return answers.to_dict() | {"output": printed.getvalue()}
 
 

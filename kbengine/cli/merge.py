@@ -11,7 +11,7 @@ from kbengine.cli import options, output
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("knowledge_bases", metavar="KB", nargs="+")
     parser.add_argument(
-        "--by",
+        "--vote",
         choices=("unanimity", "majority", "priority", "weighted"),
         help="the vote (default majority); weighted weighs each theory by its WInd on the data",
     )
@@ -30,6 +30,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     table = options.table(arguments)
     theories = options.knowledge_bases(arguments, arguments.knowledge_bases, table)
-    keywords = options.given(arguments, "by", "wind", "readability", *options.JUDGING)
+    keywords = options.given(arguments, "vote", "wind", "readability", *options.JUDGING)
     output.write_rules(kbengine.merge(theories, table, **keywords), arguments)
     return 0

@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     with engine_for(arguments) as engine:
         limit = options.given(arguments, "limit")
-        answers = engine.query(arguments.goal, output=sys.stderr.write, **limit)
+        answers = engine.query(arguments.goal, on_print=sys.stderr.write, **limit)
     if arguments.json:
         output.print_json(answers.to_dict())
     else:

@@ -87,7 +87,7 @@ class TopLevel:
 
     def _solutions(self, goal: str) -> Generator[Solution, None, None]:
         """A goal with no variables to show has one answer at most."""
-        with closing(self._engine.solutions(goal, output=self._write)) as solutions:
+        with closing(self._engine.solutions(goal, on_print=self._write)) as solutions:
             for solution in solutions:
                 self._end_line()
                 yield solution

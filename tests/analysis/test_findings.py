@@ -2,7 +2,17 @@ import math
 
 import pytest
 
-from kbengine import OptionError, RulesError, check, diff, loads, merge, simplify, why_not
+from kbengine import (
+    KBEngineWarning,
+    OptionError,
+    RulesError,
+    check,
+    diff,
+    loads,
+    merge,
+    simplify,
+    why_not,
+)
 from kbengine.api import arena
 
 BANDS = "f(Wind, calm) :- Wind =< 6.\nf(Wind, breezy) :- Wind >= 7.\n"
@@ -66,6 +76,11 @@ def test_formulas_disagree_only_with_a_witness():
     assert region.witness["X"] != 0
 
 
+def test_two_names_for_one_feature_are_pointed_out():
+    with pytest.warns(KBEngineWarning, match="M and Moisture are taken for different features"):
+        diff(loads("f(M, a) :- M < 30."), loads("f(Moisture, a) :- Moisture < 30."))
+
+
 def test_simplify_merges_neighbours_and_holds_beyond_the_data():
     text = "f(X, a) :- X > 0, X =< 1.\nf(X, a) :- X > 1, X =< 2.\nf(X, b) :- X > 50."
     simpler = simplify(loads(text), {"x": [0, 2]})
@@ -78,7 +93,7 @@ def test_simplify_merges_neighbours_and_holds_beyond_the_data():
 def test_a_weighted_vote_follows_the_better_theory():
     good, bad = loads("f(X, a) :- X < 2.\nf(_, b)."), loads("f(X, b) :- X < 2.\nf(_, a).")
     rows = {"x": [1, 3], "c": ["a", "b"]}
-    assert diff(merge([bad, bad, good], rows, by="weighted", target="c"), good).equivalent
+    assert diff(merge([bad, bad, good], rows, vote="weighted", target="c"), good).equivalent
     assert diff(merge([bad, bad, good]), bad).equivalent
 
 
@@ -99,7 +114,7 @@ def test_the_commands_and_their_exit_statuses(cli, write, wbc):
     assert cli("simplify", wbc / "gridex12.pl", "-o", "simple.pl").status == 0
     assert cli("diff", "simple.pl", wbc / "gridex12.pl").status == 0
     assert (
-        cli("merge", "simple.pl", wbc / "duch.pl", "--by", "priority", "-o", "both.json").status
+        cli("merge", "simple.pl", wbc / "duch.pl", "--vote", "priority", "-o", "both.json").status
         == 0
     )
     assert cli("check", "both.json", "--json").json["gaps"] == []

@@ -113,7 +113,7 @@ def test_merge(seed, by):
         needed = {"unanimity": 3, "majority": len(cast) // 2 + 1, "priority": 1}[by]
         return next((outcome for outcome in cast if cast.count(outcome) >= needed), None)
 
-    merged = merge([loads(theory.text) for theory in theories], by=by)
+    merged = merge([loads(theory.text) for theory in theories], vote=by)
     assert merged.predict(ALL_ROWS).tolist() == list(map(vote, ALL_ROWS))
 
 

@@ -23,7 +23,7 @@ def test_plunit_suite(suite):
     printed = []
     with wisconsin(trust=True) as engine:
         goal = f"load_files(user:'{suite}', []), run_tests({suite.stem})"
-        assert engine.query(goal, limit=1, output=printed.append), "".join(printed)
+        assert engine.query(goal, limit=1, on_print=printed.append), "".join(printed)
     assert "choicepoint" not in "".join(printed)
 
 
