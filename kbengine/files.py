@@ -9,6 +9,7 @@ import unicodedata
 from pathlib import Path
 from typing import TypeAlias
 
+from kbengine import limits
 from kbengine.errors import KBEngineError, Location, OptionError
 
 PathLike: TypeAlias = str | os.PathLike[str]
@@ -24,15 +25,19 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x19]")
 _PROBE = 8192
 
 
-def read_bytes(path: PathLike, error: type[KBEngineError]) -> bytes:
+def read_bytes(path: PathLike, error: type[KBEngineError], most: int = -1) -> bytes:
     try:
-        return Path(path).read_bytes()
+        with Path(path).open("rb") as file:
+            return file.read(most)
     except OSError as problem:
         raise error(f"cannot be read: {problem.strerror}.", Location(str(path))) from None
 
 
 def read_text(path: PathLike, error: type[KBEngineError]) -> str:
-    return decode(read_bytes(path, error), str(path), error)
+    """A file of rules or declarations. One that is too large is not read to its end."""
+    raw = read_bytes(path, error, limits.FILE_SIZE.most + 1)
+    limits.FILE_SIZE.check(len(raw), Location(str(path)))
+    return decode(raw, str(path), error)
 
 
 def decode(raw: bytes, source: str, error: type[KBEngineError], encoding: str | None = None) -> str:

@@ -68,10 +68,18 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(words or ["--help"])
 
 
-def main(words: Sequence[str] | None = None) -> int:
+def _prepare_streams() -> None:
+    raw = getattr(sys.stdout, "buffer", None)
+    if isinstance(raw, io.FileIO) and sys.stdout is sys.__stdout__:
+        # Unbuffered, Python ignores a write that is cut short, so a full disk would go unnoticed.
+        sys.stdout = os.fdopen(raw.fileno(), "w", buffering=1, closefd=False)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
+def main(words: Sequence[str] | None = None) -> int:
+    _prepare_streams()
     said: set[str] = set()
 
     def show(message: Warning | str, *_: object, **__: object) -> None:
@@ -89,6 +97,9 @@ def main(words: Sequence[str] | None = None) -> int:
             return status
     except KBEngineError as error:
         print(error if error.location else f"error: {error}", file=sys.stderr)
+        return _BAD_INPUT
+    except MemoryError:
+        print("error: out of memory. Try fewer rows or smaller rules.", file=sys.stderr)
         return _BAD_INPUT
     except KeyboardInterrupt:
         return _INTERRUPTED

@@ -143,7 +143,7 @@ def _is_data(row: Record, below: Sequence[Record]) -> bool:
 
 def _are_labels(numerals: list[str]) -> bool:
     """Whether numbers count off columns, as pandas' 0, 1, 2 or a run of years do."""
-    if len(numerals) < 2 or not all(map(str.isdecimal, numerals)):
+    if len(numerals) < 2 or not all(n.isdecimal() and len(n) < 10 for n in numerals):
         return False
     first = int(numerals[0])
     is_run = all(int(numeral) == first + step for step, numeral in enumerate(numerals))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from kbengine import limits
 from kbengine.errors import Location, RulesError
 from kbengine.geometry.axis import Axis
 from kbengine.geometry.values import by_value, plain
@@ -77,6 +78,8 @@ class Builder:
     def program(self) -> Program:
         if not self.rules:
             raise RulesError("there are no rules in it.", Location(self._source))
+        limits.RULES.check(len(self.rules), Location(self._source))
+        limits.FEATURES.check(len(self._features), Location(self._source))
         clauses = []
         for conditions, outcome, line, text in self.rules:
             if outcome is None:

@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from functools import cache
 from importlib import import_module
 
+from kbengine import limits
 from kbengine.data.table import Table
-from kbengine.errors import OptionError, check_choice
+from kbengine.errors import Location, OptionError, check_choice
 from kbengine.formats import readers
 from kbengine.formats.format import Document, Format
 from kbengine.theory.program import Program
@@ -32,6 +33,7 @@ def read_rules(
     classes: Sequence[str] | None = None,
 ) -> Program:
     """Text that no format recognises is read as Prolog, which then says what is wrong with it."""
+    limits.TEXT_SIZE.check(len(text), Location(source))
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
     if format is None:
         format = next((name for name, f in formats().items() if f.recognises(text)), "prolog")

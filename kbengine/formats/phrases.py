@@ -48,7 +48,10 @@ def number_in(text: str) -> Term | None:
         return float(text.replace("∞", "inf"))
     if not DECIMAL.fullmatch(text):
         return None
-    return int(text) if text.lstrip("+-").isdigit() else float(text)
+    try:
+        return int(text)
+    except ValueError:
+        return float(text)
 
 
 def unquoted(text: str) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
+from kbengine import limits
 from kbengine.errors import Location, RulesError
 from kbengine.formats.format import Document
 from kbengine.geometry.values import by_value
@@ -82,11 +83,12 @@ def root_name(text: str) -> str | None:
 
 def parse(document: Document) -> Element:
     """The root element."""
-    parser = expat.ParserCreate(namespace_separator=" ")
+    parser = expat.ParserCreate("utf-8", namespace_separator=" ")
     top = Element("", "", {}, document.source, 0)
     opened = [top]
 
     def start(tag: str, attributes: dict[str, str]) -> None:
+        limits.NESTING.check(len(opened), Location(document.source, parser.CurrentLineNumber))
         namespace, _, name = tag.rpartition(" ")
         if top.children and namespace != top.children[0].namespace:
             name = f"{{{namespace}}}{name}"
@@ -103,7 +105,7 @@ def parse(document: Document) -> Element:
     parser.CharacterDataHandler = lambda chunk: opened[-1].chunks.append(chunk)
     parser.StartDoctypeDeclHandler = refuse_doctype
     try:
-        parser.Parse(document.text, True)
+        parser.Parse(document.text.encode(errors="surrogatepass"), True)
     except expat.ExpatError as error:
         message = f"the XML is damaged: {expat.ErrorString(error.code)}."
         raise document.error(message, error.lineno, error.offset + 1) from None

@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TypeAlias
 
 import numpy as np
@@ -32,7 +33,7 @@ def by_value(written: str | float) -> Value:
         return written
     if isinstance(written, int) and abs(written) <= LARGEST_EXACT_INTEGER:
         return float(written)
-    text = str(written)
+    text = str(Decimal(written) if isinstance(written, int) else written)  # of any length
     if not DECIMAL.fullmatch(text):
         return text.lower() if text.lower() in ("true", "false") else text
     number = float(text)

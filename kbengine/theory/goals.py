@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from kbengine.theory.terms import Compound, Term, chain, flatten, fold, indicator, is_a, subterms
 
@@ -49,6 +50,8 @@ _COMMON_BUILT_INS = frozenset(
     random_member nb_getval nb_setval b_getval b_setval must_be aggregate write_term print_message
     """.split()  # noqa: SIM905
 )
+_PARTS_SEARCHED = 100
+"""How far to look for a line. Goals from other notations have none, however large they are."""
 
 
 def inner_goals(goal: Term) -> Sequence[Term]:
@@ -160,4 +163,5 @@ def line_of(*goals: Term | None) -> int:
     if goals and isinstance(goals[0], Compound) and goals[0].line:
         return goals[0].line
     parts = (part for goal in goals if goal is not None for part in subterms(goal))
-    return next((part.line for part in parts if isinstance(part, Compound) and part.line), 0)
+    nearest = islice(parts, _PARTS_SEARCHED)
+    return next((part.line for part in nearest if isinstance(part, Compound) and part.line), 0)

@@ -93,10 +93,16 @@ def _common_stems(names: Sequence[str]) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=1)
+def _shared_digits(head: tuple[str, ...]) -> int:
+    """In how many digits all the names end alike. Each of the head's features asks in turn."""
+    named = [name for name in head if name]
+    shared = _common_start([name[::-1] for name in named]) if len(named) > 1 else ""
+    return len(shared) - len(shared.lstrip("0123456789"))
+
+
 def _own_stems(name: str, head: Sequence[str]) -> list[str]:
     """One name without its number. X12 is X1 only if all the clause's names end in 2."""
-    others = [other for other in head if other]
-    shared = _common_start([other[::-1] for other in others]) if len(others) > 1 else ""
-    digits = len(shared) - len(shared.lstrip("0123456789"))
+    digits = _shared_digits(tuple(head))
     stems = [name[:-cut] for cut in range(1, digits + 1)] + [_SUFFIX.sub("", name)]
     return [stem for stem in dict.fromkeys(stems) if stem and stem != name]

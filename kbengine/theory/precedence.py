@@ -8,6 +8,8 @@ from collections.abc import Generator
 from itertools import count
 from typing import TypeAlias
 
+from kbengine import limits
+from kbengine.errors import Location
 from kbengine.theory import mistakes
 from kbengine.theory.lexemes import parse_number, unescape
 from kbengine.theory.mistakes import Mistake
@@ -35,8 +37,10 @@ _SEPARATOR = Operator("", MAX_PRIORITY + 1, MAX_PRIORITY, MAX_PRIORITY)
 class TermBuilder:
     """Reads the clauses of one text, each with the operators in force at the time."""
 
-    def __init__(self, text: str, operators: Operators, backquoted_variables: bool) -> None:
-        self._text = text
+    def __init__(
+        self, text: str, source: str, operators: Operators, backquoted_variables: bool
+    ) -> None:
+        self._text, self._source = text, source
         self._operators = operators
         self._backquoted_variables = backquoted_variables
         self._line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
@@ -61,6 +65,8 @@ class TermBuilder:
                     return term
                 result = term
             else:
+                if len(readings) > limits.NESTING.most:
+                    raise limits.NESTING.error(Location(self._source, self.line(clause.start)))
                 readings.append(inner)
                 result = None
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from kbengine import limits
 from kbengine.errors import Location, RulesError, warn
 from kbengine.geometry.axis import Axis
 from kbengine.theory import domain, goals
@@ -33,6 +34,7 @@ _DECLARATIONS = {("dynamic", 1), ("discontiguous", 1), ("table", 1), ("op", 3)}
 _IMPORTS = {("use_module", 1), ("use_module", 2), ("ensure_loaded", 1)}
 _NEEDLESS = {("module", 2), ("encoding", 1), ("style_check", 1)}
 _LOOSE = {"<=": 2, "in": 2, "not_in": 2, "not": 1, "|": 2}
+_TOO_LONG = 10**limits.DIGITS.most
 _MAY_BE_LOOSE = re.compile(r"<=|\||\b(in|not|not_in)\b|\din\b")
 
 
@@ -124,6 +126,7 @@ def build_program(sentences: Iterable[Sentence], source: str) -> Program:
     declarations: list[tuple[Term, int]] = []
     for sentence in sentences:
         term, location = sentence.term, Location(source, sentence.line)
+        _check_numbers(sentence, location)
         if is_a(term, ":-", 1) or is_a(term, "?-", 1):
             declarations += [(kept, sentence.line) for kept in _honoured(term.args[0], location)]
         elif is_a(term, FEATURE_NAMES, 1):
@@ -145,6 +148,13 @@ def build_program(sentences: Iterable[Sentence], source: str) -> Program:
     if misspelt:
         warn("read <= as =<, which is how Prolog writes it.", Location(source, misspelt[0]))
     return Program(source, clauses, declarations, axes, features)
+
+
+def _check_numbers(sentence: Sentence, location: Location) -> None:
+    """Python refuses to write out very long integers. No base fits one into a short sentence."""
+    for part in subterms(sentence.term) if 2 * len(sentence.text) > limits.DIGITS.most else ():
+        if isinstance(part, int) and abs(part) >= _TOO_LONG:
+            raise limits.DIGITS.error(location)
 
 
 def _named_features(names: Term, location: Location) -> list[Feature]:

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 import lark
 
+from kbengine import limits
+from kbengine.errors import Location
 from kbengine.theory import tokens
 from kbengine.theory.mistakes import Mistake, rejected
 from kbengine.theory.operators import Operators
@@ -35,9 +37,10 @@ def read_program(
 
     Text in back quotes is a list of codes or, with ``backquoted_variables``, a variable's name.
     """
+    limits.TEXT_SIZE.check(len(text), Location(source))
     text = _without_preamble(text)
     operators = operators or Operators()
-    builder = TermBuilder(text, operators, backquoted_variables)
+    builder = TermBuilder(text, source, operators, backquoted_variables)
     sentences = []
     with _locating_errors(text, source):
         for clause in tokens.clauses(text):
@@ -54,8 +57,9 @@ def read_program(
 
 def read_term(text: str, source: str = "goal", *, operators: Operators | None = None) -> Term:
     """One term, with or without a full stop."""
+    limits.TEXT_SIZE.check(len(text), Location(source))
     text = _without_preamble(text)
-    builder = TermBuilder(text, operators or Operators(), backquoted_variables=False)
+    builder = TermBuilder(text, source, operators or Operators(), backquoted_variables=False)
     with _locating_errors(text, source):
         return builder.build(tokens.goal(text))
 

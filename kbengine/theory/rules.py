@@ -10,8 +10,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count
 
-from kbengine import recursion
-from kbengine.errors import LimitError
+from kbengine import limits, recursion
 from kbengine.theory import arithmetic, flow, goals
 from kbengine.theory.program import Clause, Program
 from kbengine.theory.terms import (
@@ -27,7 +26,6 @@ from kbengine.theory.terms import (
     variables,
 )
 
-MOST_RULES = 100_000
 RULE = Var("Rule", -1)
 
 
@@ -118,11 +116,8 @@ class Numberer:
         return goals.conjunction(marked)
 
     def _mark(self, place: _Place, outcome: Term | None) -> Term:
-        if len(self.rules) == MOST_RULES:
-            raise LimitError(
-                f"there are more than {MOST_RULES:,} rules, which is the limit.",
-                self._program.at(place.line),
-            )
+        if len(self.rules) == limits.RULES.most:
+            raise limits.RULES.error(self._program.at(place.line))
         known = place.is_outcome and outcome is not None and not variables(outcome)
         number = len(self.rules) + 1
         shown = outcome if known else None

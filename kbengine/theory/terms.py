@@ -32,13 +32,33 @@ class String:
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Compound:
     """``name(args...)``. ``line`` is where it starts in its source, or 0."""
 
     name: str
     args: tuple[Term, ...]
-    line: int = field(default=0, compare=False, repr=False)
+    line: int = field(default=0, repr=False)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Compound):
+            return NotImplemented
+        pending: list[tuple[Term, Term]] = [(self, other)]
+        while pending:
+            left, right = pending.pop()
+            if left is not right:
+                if _top(left) != _top(right):
+                    return False
+                pending += zip(arguments(left), arguments(right), strict=True)
+        return True
+
+    def __hash__(self) -> int:
+        return hash(tuple(map(_top, subterms(self))))
+
+    def __reduce__(self) -> tuple[object, ...]:
+        parts = list(subterms(self))
+        lines = [part.line for part in parts if isinstance(part, Compound)]
+        return _assembled, (list(map(_top, parts)), lines)
 
 
 Term: TypeAlias = "str | int | float | Fraction | String | Var | Compound | tuple[Term, ...]"
@@ -55,6 +75,27 @@ class Indicator(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name}/{self.arity}"
+
+
+def _top(term: Term) -> Term:
+    """A term without what is in it: a compound's name and arity, or a list's length, as a tuple."""
+    if isinstance(term, Compound):
+        return term.name, len(term.args)
+    return (len(term),) if isinstance(term, tuple) else term
+
+
+def _assembled(tops: list[Term], lines: list[int]) -> Term:
+    """The term whose subterms have these tops, and whose compounds have these lines."""
+    done: list[Term] = []
+    for top in reversed(tops):
+        match top:
+            case (str(name), int(arity)):
+                done.append(Compound(name, tuple(done.pop() for _ in range(arity)), lines.pop()))
+            case (int(length),):
+                done.append(tuple(done.pop() for _ in range(length)))
+            case _:
+                done.append(top)
+    return done.pop()
 
 
 def make(name: str, *args: Term, line: int = 0) -> Term:

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from kbengine import limits
 from kbengine.errors import OptionError, RulesError
 from kbengine.theory import goals, interactive, names, printing
 from kbengine.theory.names import Feature
@@ -61,6 +62,7 @@ def build_theory(
 ) -> Theory:
     program = interactive.with_arguments_for_reads(program)
     shape = find_shape(program, predicate, columns)
+    limits.FEATURES.check(len(shape.lookups) or shape.inputs, program.at(0))
     features = _features(program, shape, feature_names)
     return _Rewrite(program, shape, features).theory(otherwise)
 

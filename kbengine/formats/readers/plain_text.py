@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 
+from kbengine import limits
 from kbengine.errors import Location, RulesError
 from kbengine.formats import phrases
 from kbengine.formats.builder import Builder, constant
@@ -65,13 +67,19 @@ def _statements(document: Document) -> list[_Statement]:
     return found
 
 
+def _depth(text: str) -> int:
+    brackets = re.findall(r"[(\[{}\])]", _masked(text))
+    return max(accumulate(1 if bracket in "([{" else -1 for bracket in brackets), default=0)
+
+
 def read(document: Document) -> Program:
     builder = Builder(document.source)
     for statement in _statements(document):
         line, text = statement.line, statement.text
+        location = Location(document.source, line)
+        limits.NESTING.check(_depth(text), location)
         try:
             if text.lstrip().startswith("feature("):
-                location = Location(document.source, line)
                 builder.declare(domain.read_axis(_as_prolog(text, 0), location))
             else:
                 _add_rules(builder, statement)

@@ -1,0 +1,29 @@
+"""How large rules may be. ``docs/limits.md`` lists these beside the limits on time and work."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from kbengine.errors import LimitError, Location
+
+
+@dataclass(frozen=True)
+class Limit:
+    most: int
+    unit: str
+
+    def check(self, count: int, location: Location | None = None) -> None:
+        if count > self.most:
+            raise self.error(location)
+
+    def error(self, location: Location | None = None) -> LimitError:
+        problem = f"there are more than {self.most:,} {self.unit}, which is the limit."
+        return LimitError(problem, location)
+
+
+FILE_SIZE = Limit(50_000_000, "bytes")
+TEXT_SIZE = Limit(FILE_SIZE.most, "characters")
+RULES = Limit(100_000, "rules")
+FEATURES = Limit(10_000, "features")
+DIGITS = Limit(2_000, "digits in a number")
+NESTING = Limit(20_000, "levels of nesting")
