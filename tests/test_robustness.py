@@ -74,6 +74,7 @@ class TestDamagedInput:
         "text",
         [
             pytest.param('<?xml version="1.0"?><PMML>\ud800</PMML>', id="surrogate in XML"),
+            pytest.param("if x > 1 then 1e999", id="infinite outcome"),
             pytest.param(f"if x > {LONG} then a", id="long bound in text"),
             pytest.param(f"f(X, a) :- X == {LONG}.", id="long category"),
             pytest.param(f"f(X, {LONG}) :- X > 1.", id="long outcome"),

@@ -6,6 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
+from kbengine.errors import RulesError
 from kbengine.formats import json_schema as schema
 from kbengine.formats.builder import Builder
 from kbengine.geometry.axis import Axis, Kind
@@ -33,7 +34,10 @@ def write(builder: Builder) -> str:
             for conditions, outcome, *_ in builder.rules
         ],
     }
-    return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    try:
+        return json.dumps(document, indent=2, ensure_ascii=False, allow_nan=False) + "\n"
+    except ValueError:
+        raise RulesError("JSON cannot hold an infinite number. Use Prolog instead.") from None
 
 
 def _domain(axis: Axis) -> dict[str, Any]:
