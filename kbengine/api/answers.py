@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, TypeAlias
@@ -33,6 +33,9 @@ class Answers(Result):
 
     def __bool__(self) -> bool:
         return bool(self.solutions)
+
+    def __iter__(self) -> Iterator[Solution]:
+        return iter(self.solutions)
 
     def _records(self) -> list[Record]:
         return [
@@ -77,7 +80,7 @@ def _as_term(value: object, depth: int = 0) -> Term:
         raise OptionError(f"a parameter may be nested {_DEEPEST} deep at most.")
     if isinstance(value, str | String | Compound | Fraction):
         return str(value) if isinstance(value, str) else value
-    if isinstance(value, Mapping):
+    if hasattr(value, "items"):  # a mapping, or a row of a pandas frame
         return tuple(
             make("=", str(name), _as_term(item, depth + 1)) for name, item in value.items()
         )

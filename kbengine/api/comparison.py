@@ -27,6 +27,8 @@ from kbengine.metrics.losses import alike
 from kbengine.metrics.similarity import COUNTS, METRICS, SUBSETS, Count, Judged, Subset, Tally
 from kbengine.theory.regions import REGION_MODES, RegionMode
 
+EXACT_QUANTITIES = "Quantities agree only if exactly equal. To allow a difference, use --tolerance."
+
 
 @dataclass(frozen=True)
 class RulePair(Result):
@@ -171,6 +173,8 @@ def _compared(
     options: StudyOptions,
 ) -> Comparisons:
     study, tallies = tallied(subjects, data, options, partial(_measure, pairs, basis))
+    if study.is_regression and study.tolerance is None:
+        warn(EXACT_QUANTITIES)
     return Comparisons(
         compare_in(study, study.contenders[one], study.contenders[other], basis, tally)
         for (one, other), tally in zip(pairs, tallies, strict=True)

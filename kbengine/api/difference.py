@@ -15,7 +15,7 @@ from kbengine.analysis.cover import Cover
 from kbengine.analysis.overlay import Answers, overlay
 from kbengine.api.arena import Area, Arena, largest_first, notes_on
 from kbengine.api.checking import reached_by_missing
-from kbengine.api.comparison import judge
+from kbengine.api.comparison import EXACT_QUANTITIES, judge
 from kbengine.api.conversion import outcome_text
 from kbengine.api.options import LabelOptions, check_limit
 from kbengine.api.results import Result
@@ -118,6 +118,7 @@ class _Differ:
             if any(isinstance(outcome, Formula) for outcome in self._outcomes(answers)):
                 found = replace(found, witness=self._probe([cube]) or found.witness)
             regions.append(found)
+        self._note_incomplete_rows()
         witness = regions[0].witness if regions else self._probe(open_cubes)
         volume, error = float(grid.volume(cubes)) if grid.bounded else None, None
         if open_cubes:
@@ -157,6 +158,17 @@ class _Differ:
                 else:
                     open_cubes.append(cube)
         return proved, open_cubes
+
+    def _note_incomplete_rows(self) -> None:
+        if (study := self._arena.study) is None:
+            return
+        judged, answers = judge(study, *study.contenders), [*map(study.answers, study.contenders)]
+        differ = ~judged.alike & ~(np.isnan(answers[0]) & np.isnan(answers[1]))
+        gaps = [column.is_missing() for column in study.sample.rows.columns]
+        if count := int((differ & np.any(gaps, axis=0)).sum()):
+            self._notes.append(f"They differ on {count:,} of the rows with a missing value.")
+        if study.is_regression and study.tolerance is None:
+            self._notes.append(EXACT_QUANTITIES)
 
     def _note_missing(self, covers: Sequence[Cover]) -> None:
         self._grid.refill()

@@ -13,6 +13,7 @@ from kbengine.api.reasoner import Reasoner
 from kbengine.api.region import Region
 from kbengine.api.space import Space
 from kbengine.api.tabular import Record, Tabular
+from kbengine.data.binding import INSTANCE
 from kbengine.data.cells import as_cell
 from kbengine.data.frames import as_table
 from kbengine.errors import check_choice
@@ -41,7 +42,7 @@ class InstanceReader:
 
     def __init__(self, reasoner: Reasoner, names: tuple[str, ...], domain: Sequence[Axis]) -> None:
         self.reasoner = reasoner
-        self.space = Space([reasoner], domain, names, "the instance")
+        self.space = Space([reasoner], domain, names, INSTANCE)
 
     def cells(self, instance: Mapping[str, object]) -> list[Cell]:
         """The instance's checked values, in the theory's order."""
@@ -54,7 +55,7 @@ class InstanceReader:
                 cells[number] = None if value is None else plain(value)
             else:
                 table = as_table({feature.name: [cell]})
-                table.source = "the instance"
+                table.source = INSTANCE
                 cells[number] = feature.checked(table).cell(0)
         return cells
 

@@ -23,7 +23,7 @@ from kbengine.data.table import Table
 from kbengine.errors import DataError, Location, OptionError, check_choice
 from kbengine.extraction import models
 from kbengine.extraction.examples import Examples
-from kbengine.extraction.methods import Method, Task
+from kbengine.extraction.methods import PARAMETERS, Method, Task
 from kbengine.geometry.values import Column, Integers
 
 _BLACK_BOX = "black box"
@@ -68,6 +68,8 @@ def extract(
     **options: Unpack[ExtractOptions],
 ) -> Extraction:
     """``model`` is a name (``gb`` by default), or a fitted model or function of your own."""
+    if misplaced := [name for name in options if name in PARAMETERS]:
+        raise TypeError(f"give {misplaced[0]} among the parameters: {{{misplaced[0]!r}: ...}}.")
     check_options(options, ExtractOptions)
     bench = Bench(data, options, held_out_parts=1)
     rules = bench.extract(method, parameters or {}, method)
@@ -94,9 +96,8 @@ class Bench:
                 "training a model needs --target. For a model elsewhere, give --predictions."
             )
         answers = [name for name in (self._target, predictions) if name]
-        names = [table.find(n) for n in options.get("use") or ()] or [
-            n for n in table.columns if n not in answers
-        ]
+        wanted = options.get("use") or list(getattr(model, "feature_names_in_", ()))
+        names = [table.find(n) for n in wanted] or [n for n in table.columns if n not in answers]
         if leaked := set(names) & set(answers):
             raise OptionError(f"{leaked.pop()} holds the answers, so it cannot be a feature too.")
         examples = Examples.of(table, names)

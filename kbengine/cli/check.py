@@ -66,4 +66,6 @@ def _print(found: kbengine.Check, theory: kbengine.KnowledgeBase) -> None:
         f"{found.name}: {summary}{'' if found.exact else ' proved'}."
         + (share and f" It answers {share}.")
     )
+    if found.redundant_rules or found.redundant_conditions:
+        print("What is redundant may still matter for a missing value; simplify allows for that.")
     output.print_notes(found.notes)

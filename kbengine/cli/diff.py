@@ -37,7 +37,7 @@ def _print(found: kbengine.Diff) -> None:
         print(f"% {pair} disagree{where}{share and ', on ' + share}.")
     else:
         print(
-            f"% {pair} are equivalent."
+            f"% {pair} are equivalent on complete instances."
             if found.equivalent
             else f"% It is unknown whether {pair} differ."
         )

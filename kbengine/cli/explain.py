@@ -43,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--proof", choices=("text", "english", "term"), help="print only the proof, in this form"
     )
-    options.add(parser, *options.TABLE, "domain", "region", *options.RULES, "json")
+    options.add(parser, *options.TABLE, "target", "domain", "region", *options.RULES, "json")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -52,6 +52,9 @@ def run(arguments: argparse.Namespace) -> int:
     table = options.table(arguments)
     [knowledge_base] = options.knowledge_bases(arguments, [arguments.knowledge_base], table)
     instance = _instance(arguments, knowledge_base, table)
+    if arguments.target and arguments.row and table:
+        label = table.find(arguments.target)
+        output.note(f"Row {arguments.row} has {output.instance({label: instance[label]})}.")
     if arguments.why_not is not None:
         keywords = options.given(arguments, "fixed", "domain")
         refused = kbengine.why_not(knowledge_base, instance, arguments.why_not, table, **keywords)
@@ -102,7 +105,7 @@ def _print(found: kbengine.Explanation, source: str, mode: str) -> None:
     from kbengine.api.region import lines
 
     if found.rule is None:
-        print("No rule fires, so there is no answer.")
+        print("No rule fires, so there is no answer. To see what fails, use --why-not OUTCOME.")
         return
     place = f"{source}:{found.line}" if found.line else "--otherwise"
     print(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import kbengine
 from kbengine.cli import options, output
+from kbengine.cli.score import LOSS_TITLES
 from kbengine.errors import OptionError
 
 if TYPE_CHECKING:
@@ -86,7 +87,7 @@ def deliver(
 def print_score(title: str, scored: kbengine.Score) -> None:
     figures = {"fidelity": scored.fidelity, "accuracy": scored.accuracy}
     if scored.loss != "accuracy":
-        figures[f"loss ({scored.loss})"] = scored.predictive_loss
+        figures[LOSS_TITLES[scored.loss]] = scored.predictive_loss
     figures |= {"size": scored.size, "coverage": scored.coverage, "WInd": scored.wind}
     shown = (
         f"{name} {output.figure(value)}" for name, value in figures.items() if value is not None

@@ -31,5 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
     table = options.table(arguments)
     theories = options.knowledge_bases(arguments, arguments.knowledge_bases, table)
     keywords = options.given(arguments, "vote", "wind", "readability", *options.JUDGING)
-    output.write_rules(kbengine.merge(theories, table, **keywords), arguments)
+    merged = kbengine.merge(theories, table, **keywords)
+    output.write_rules(merged, arguments)
+    output.note(f"{output.counted(merged.size, 'rule')}, which also vote on missing values.")
     return 0

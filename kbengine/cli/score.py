@@ -9,7 +9,7 @@ from kbengine.cli import options, output
 
 _KEYWORDS = (*options.JUDGING, *options.QUALITY, *options.FOLDS, "scheduler")
 TITLES = {"fire": "FiRe", "qs": "Qs", "wind": "WInd"}
-_LOSS_TITLES = {"f1": "1 - F1", "r2": "1 - R²", "mae": "MAE", "mse": "MSE"}
+LOSS_TITLES = {"f1": "1 - F1", "r2": "1 - R²", "mae": "MAE", "mse": "MSE"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -34,10 +34,10 @@ def _print(ranking: kbengine.Ranking, dropped: bool, style: str | None) -> None:
     titles = {
         **TITLES,
         "readability_loss": "conditions",
-        "predictive_loss": _LOSS_TITLES.get(first.loss, ""),
+        "predictive_loss": LOSS_TITLES.get(first.loss, ""),
     }
     shown = [f for f in ("accuracy", "fidelity") if any(getattr(s, f) is not None for s in scores)]
-    shown += ["predictive_loss"] if first.loss in _LOSS_TITLES else []
+    shown += ["predictive_loss"] if first.loss in LOSS_TITLES else []
 
     def headings(figures: list[str]) -> list[str]:
         return ["name", *(titles.get(figure, figure.replace("_", "\n")) for figure in figures)]

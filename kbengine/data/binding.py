@@ -8,6 +8,8 @@ from kbengine.errors import DataError, listing, suggestion
 from kbengine.theory.names import Feature
 from kbengine.theory.theory import Theory
 
+INSTANCE = "the instance"
+
 
 def bind(
     theory: Theory, tested: Iterable[int], columns: Sequence[str], source: str
@@ -39,6 +41,9 @@ def _unbound(feature: Feature, found: Sequence[str], columns: Sequence[str], sou
     if found:
         return f"{feature.name} matches both {' and '.join(found)} in {source}. {fix}"
     hint = suggestion(feature.name, columns) or f" It has {listing(columns) or 'nothing'}."
+    if source == INSTANCE and feature.spellings:
+        given = listing(columns) or "nothing"
+        return f"the instance has no {feature.name}, only {given}. Give it, as ? if it is missing."
     if not feature.spellings:
         return f"{feature.name} has no name in any clause, to find it by in {source}.{hint} {fix}"
     if feature.is_lookup:

@@ -132,6 +132,10 @@ class Expectation:
 
     def _warn_of_near_misses(self, column: Column, table: Table) -> None:
         wanted = {value for value in self.usage.constants if isinstance(value, str)}
+        if wanted and column.codes is None and not self.is_flag and not column.is_missing().all():
+            problem = f"the rules test {self.name} for {min(wanted)!r}, but it holds only numbers."
+            if len(wanted) == len(self.usage.constants) and wanted.isdisjoint(MISSING_MARKS):
+                warn(problem, Location(table.source))
         seen = {names.key(text): text for text in column.texts}
         for text in sorted(wanted.difference(column.texts)) if not self.is_flag else ():
             if text in MISSING_MARKS:

@@ -19,6 +19,7 @@ from kbengine.geometry.values import Column
 
 Method: TypeAlias = Literal["gridex", "gridrex", "cart"]
 METHODS = get_args(Method)
+PARAMETERS = ("leaves", *(setting.name for setting in fields(Settings)))
 
 _LEAVES = (2, 3, 4, 5, 6, 8, 12, 16)
 _FEATURES, _SLICES, _DEPTHS = (1, 2, 3), (2, 3, 4), (1, 2)
@@ -37,7 +38,7 @@ class Task:
 
     def rules(self, method: Method, parameters: Mapping[str, Any]) -> RuleList:
         check_choice("the method", method, METHODS)
-        known = ["leaves", "depth"] if method == "cart" else [f.name for f in fields(Settings)]
+        known = ("leaves", "depth") if method == "cart" else PARAMETERS[1:]
         if foreign := [name for name in parameters if name not in known]:
             raise OptionError(f"{method} takes {', '.join(known)}; not {foreign[0]}.")
         if method == "gridrex" and not self.is_regression:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from kbengine import recursion
 from kbengine.errors import RulesError
@@ -18,6 +19,7 @@ from kbengine.theory.terms import (
     Var,
     arguments,
     indicator,
+    is_a,
     make,
 )
 from kbengine.theory.writer import write_term
@@ -151,9 +153,11 @@ class _Twin:
         return goals.conjunction(steps)
 
     def _plain(self, steps: Sequence[Term]) -> Term:
-        prints = [goal for goal in steps if goals.is_print(goal)]
+        # What is printed before the last test cannot depend on it, so it is no verdict.
+        last = max((n for n, goal in enumerate(steps) if _says_something(goal)), default=-1)
+        prints = list(takewhile(goals.is_print, reversed(steps[: last + 1])))[::-1]
         said = [piece for goal in prints for piece in pieces(goal) if piece not in self._inputs]
-        said = [piece for piece in said if piece != ""]
+        said = self._without_asides([piece for piece in said if piece != ""])
         words = [piece for piece in said if _text(piece).strip()]
         results = [piece for piece in words if isinstance(piece, Var)]
         if not results and len(words) == 1 and isinstance(words[0], int | float):
@@ -161,3 +165,20 @@ class _Twin:
         text = " ".join("".join(map(_text, said)).split())
         outcome = results[-1] if results else text or goals.ABSTAIN
         return goals.conjunction([*steps, make("=", OUTCOME, outcome, line=goals.line_of(*prints))])
+
+    def _without_asides(self, said: list[Term]) -> list[Term]:
+        """Among words, a fixed number is an aside, as is a computed one unless it comes last."""
+        words = [piece for piece in said if any(map(str.isalnum, _text(piece)))]
+        if all(isinstance(word, Var) for word in words):
+            return said
+        steps = goals.conjuncts(self._clause.body)
+        fixed = [g.args[0] for g in steps if is_a(g, "=", 2) and isinstance(g.args[1], int | float)]
+        computed = [g.args[0] for g in steps if is_a(g, "is", 2) and g.args[0] != words[-1]]
+        has_choice = len(self._program.predicates[self._clause.predicate]) > 1 or any(
+            map(goals.is_choice, steps)
+        )
+        return [
+            piece
+            for piece in said
+            if not (has_choice and isinstance(piece, Var) and piece in fixed + computed)
+        ]

@@ -35,7 +35,7 @@ _IMPORTS = {("use_module", 1), ("use_module", 2), ("ensure_loaded", 1)}
 _NEEDLESS = {("module", 2), ("encoding", 1), ("style_check", 1)}
 _LOOSE = {"<=": 2, "in": 2, "not_in": 2, "not": 1, "|": 2}
 _TOO_LONG = 10**limits.DIGITS.most
-_MAY_BE_LOOSE = re.compile(r"<=|\||\b(in|not|not_in)\b|\din\b")
+_MAY_BE_LOOSE = re.compile(r"<=|\||\b(in|not|not_in|otherwise)\b|\din\b")
 
 
 @dataclass(frozen=True, eq=False)
@@ -211,6 +211,8 @@ def standardised(body: Term, defined: set[Indicator], misspelt: list[int]) -> Te
     """``<=``, ``not``, ``|``, ``in`` and ``not_in`` made standard. Notes each line of ``<=``."""
 
     def standard(goal: Term) -> Term:
+        if goal == "otherwise" and ("otherwise", 0) not in defined:
+            return "true"
         if not isinstance(goal, Compound) or goal.name not in _LOOSE:
             return goal
         if len(goal.args) != _LOOSE[goal.name] or indicator(goal) in defined:

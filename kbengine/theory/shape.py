@@ -11,6 +11,8 @@ from kbengine.theory import flow, goals, names, printing
 from kbengine.theory.program import Clause, Program
 from kbengine.theory.terms import Indicator, Term, Var, arguments, indicator, is_a, variables
 
+_COLLECTORS = {("findall", 3), ("bagof", 3), ("setof", 3)}
+
 
 class OutcomeIn(Enum):
     LAST_ARGUMENT = auto()
@@ -68,7 +70,9 @@ def _roots(program: Program) -> list[Indicator]:
     """The predicates that no other calls, setting aside wrappers and, if any rule exists, data."""
     if len(program.predicates) == 1:
         return list(program.predicates)
-    kept = [p for p in program.predicates if not _is_wrapper(program, p)]
+    aside = {p for p in program.predicates if _is_wrapper(program, p) or _is_driver(program, p)}
+    needed = flow.reachable(program, (c for c in program.clauses if c.predicate not in aside))
+    kept = [p for p in program.predicates if p not in aside or p in needed]
     called = {
         callee
         for caller in kept
@@ -80,6 +84,24 @@ def _roots(program: Program) -> list[Indicator]:
     with_rules = [root for root in roots if not program.is_table(root)]
     with_inputs = [root for root in with_rules if root.arity]
     return with_inputs or with_rules or roots
+
+
+def _is_driver(program: Program, predicate: Indicator) -> bool:
+    """Whether it runs the rules on inputs of its own: a test, a main or a list of answers."""
+    clauses = program.predicates[predicate]
+    if predicate.arity > 1 and predicate != ("test", 2):
+        return False
+    callees = {callee for clause in clauses for callee in flow.callees(program, clause)} - {
+        predicate
+    }
+    if not any(callee.arity and not program.is_table(callee) for callee in callees):
+        return False
+    steps = (goal for clause in clauses for goal in goals.conjuncts(clause.body))
+    lists = any(
+        indicator(goal) in _COLLECTORS and arguments(goal)[-1] in arguments(clauses[0].head)
+        for goal in steps
+    )
+    return predicate.arity == 0 or predicate.name in ("main", "test") or lists
 
 
 def _is_wrapper(program: Program, predicate: Indicator) -> bool:
@@ -125,7 +147,7 @@ def _has_outcome_argument(program: Program, root: Indicator, rivals: int) -> boo
             given = given or len(others) > 1 or clause.body != "true"
         elif (first := next(flow.uses(program, [(clause, last)]), None)) is None:
             ignored = ignored or not goals.fails(goals.conjuncts(clause.body))
-        elif _reads(first) or _only_in_guards(clause, last):
+        elif _reads(first) or _is_listed(program, first[0]) or _only_in_guards(clause, last):
             return False
         else:
             given = True
@@ -143,6 +165,13 @@ def _reads(use: flow.Use) -> bool:
     if indicator(goal) in (("var", 1), ("nonvar", 1)):
         return False
     return goals.is_test(goal) or goals.is_print(goal) or flow.is_arithmetic(use)
+
+
+def _is_listed(program: Program, goal: Term) -> bool:
+    """Whether the goal, such as ``coastal(Zone)``, asks if a value is among some facts."""
+    return (
+        (called := indicator(goal)) is not None and called.arity == 1 and program.is_table(called)
+    )
 
 
 def _only_in_guards(clause: Clause, variable: Var) -> bool:

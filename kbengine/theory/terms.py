@@ -6,6 +6,7 @@ thousands of levels deep, so the walks here use no recursion.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -142,6 +143,10 @@ def subterms(term: Term) -> Iterator[Term]:
 def variables(term: Term) -> list[Var]:
     """Each variable once, in order of appearance."""
     return list(dict.fromkeys(part for part in subterms(term) if isinstance(part, Var)))
+
+
+def variable_counts(term: Term) -> Counter[Var]:
+    return Counter(part for part in subterms(term) if isinstance(part, Var))
 
 
 def fold(

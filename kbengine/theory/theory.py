@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 from kbengine import limits
 from kbengine.errors import OptionError, RulesError
-from kbengine.theory import goals, interactive, names, printing
+from kbengine.theory import goals, idioms, interactive, names, printing
 from kbengine.theory.names import Feature
 from kbengine.theory.program import Clause, Program
 from kbengine.theory.rules import RULE, Numberer, Rule, copy_name
@@ -60,7 +60,9 @@ def build_theory(
     otherwise: Term | None = None,
     columns: Sequence[str] | None = None,
 ) -> Theory:
-    program = interactive.with_arguments_for_reads(program)
+    program = interactive.with_arguments_for_reads(
+        program if program.decision else idioms.plainly(program)
+    )
     shape = find_shape(program, predicate, columns)
     limits.FEATURES.check(len(shape.lookups) or shape.inputs, program.at(0))
     features = _features(program, shape, feature_names)
@@ -109,10 +111,13 @@ class _Rewrite:
     def __init__(self, program: Program, shape: Shape, features: tuple[Feature, ...]) -> None:
         self._written, self._shape, self._features = program, shape, features
         clauses = [clause for clause in program.clauses if clause.predicate not in shape.lookups]
+        for clause in clauses:
+            idioms.warn_of_unquoted(clause, program)
         self._roots = shape.predicates
         if shape.outcome is OutcomeIn.PRINTED_TEXT:
             clauses += printing.twins(program, self._printed_inputs)
             self._roots = (printing.with_outcome(self._roots[0]),)
+        clauses = [idioms.with_tests_spelt_out(c, program, shape.lookups) for c in clauses]
         clauses = [*map(printing.silenced, clauses), *self._lookup_clauses()]
         self._program = replace(program, clauses=clauses)
         closed = {*shape.lookups, *self._roots, *program.declared("table")}

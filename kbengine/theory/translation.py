@@ -8,14 +8,24 @@ from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple, TypeAlias
 
-from kbengine.errors import Location, RulesError
+from kbengine.errors import Location, RulesError, suggestion
 from kbengine.geometry.condition import ALWAYS, NEVER, Condition, any_of, renumbered
 from kbengine.geometry.index import Index
 from kbengine.geometry.values import Integers, Rows
 from kbengine.theory import arithmetic, flow, goals
 from kbengine.theory.arithmetic import NotBoxes
 from kbengine.theory.built_ins import COMPUTED, Bindings, Usage, resolved
-from kbengine.theory.terms import Compound, String, Term, Var, arguments, is_a, make, variables
+from kbengine.theory.terms import (
+    Compound,
+    String,
+    Term,
+    Var,
+    arguments,
+    is_a,
+    make,
+    variable_counts,
+    variables,
+)
 from kbengine.theory.theory import Entry, Theory
 from kbengine.theory.unfolding import Step, Unfolder, committed
 from kbengine.theory.writer import write_term
@@ -164,6 +174,7 @@ class _Translator:
             try:
                 self._add(entry)
             except NotBoxes as obstacle:
+                self._refuse_stray_variables(entry)
                 self._add_bound(entry, str(obstacle))
             except RecursionError:
                 self._add_bound(entry, "holds a term that is nested too deeply")
@@ -207,7 +218,8 @@ class _Translator:
             raise NotBoxes("succeeds in a way that no rule accounts for")
         if variables(outcome):
             raise RulesError(
-                "this rule succeeds without giving its outcome, the last argument, a value.",
+                "this rule succeeds without giving its outcome, the last argument, a value. "
+                "A value that starts with a capital needs single quotes.",
                 self._theory.written.at(self._theory.rules[rule - 1].line),
             )
         if is_a(outcome, COMPUTED, 1):
@@ -215,6 +227,17 @@ class _Translator:
         if arithmetic.inputs(outcome):
             raise NotBoxes("answers with a feature's own value")
         return rule, outcome_of(outcome)
+
+    def _refuse_stray_variables(self, entry: Entry) -> None:
+        """A variable that occurs only once, in a comparison, can never have a value."""
+        counts = variable_counts(entry.clause.term)
+        for goal in filter(goals.is_comparison, entry.clause.calls):
+            for stray in (variable for variable in variables(goal) if counts[variable] == 1):
+                hint = suggestion(stray.name, (v.name for v in counts if v != stray))
+                line = goals.line_of(goal) or entry.clause.line
+                raise RulesError(
+                    f"{stray.name} has no value here.{hint}", self._theory.written.at(line)
+                )
 
     def _add_bound(self, entry: Entry, reason: str) -> None:
         """Bounds a clause that does not translate by as many of its first goals as do."""

@@ -76,6 +76,16 @@ def test_formulas_disagree_only_with_a_witness():
     assert region.witness["X"] != 0
 
 
+def test_diff_tells_of_rows_that_differ_only_by_a_missing_value():
+    strict, loose = (
+        loads("f(X, a) :- X > 1.\nf(X, b) :- X =< 1."),
+        loads("f(X, a) :- X > 1.\nf(_, b)."),
+    )
+    found = diff(strict, loose, {"x": [0, 2, None]})
+    assert found.equivalent
+    assert found.notes == ("They differ on 1 of the rows with a missing value.",)
+
+
 def test_two_names_for_one_feature_are_pointed_out():
     with pytest.warns(KBEngineWarning, match="M and Moisture are taken for different features"):
         diff(loads("f(M, a) :- M < 30."), loads("f(Moisture, a) :- Moisture < 30."))

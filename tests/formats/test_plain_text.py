@@ -1,6 +1,6 @@
 import pytest
 
-from kbengine import RulesError, loads
+from kbengine import KBEngineWarning, RulesError, loads
 
 ROWS = {"Sugar": [11, 12, 15, None], "Skin colour": ["red", "pale green", "red", "red"]}
 
@@ -67,3 +67,21 @@ def test_a_rule_is_explained_in_its_own_words():
 def test_what_is_unclear_is_refused(line, message):
     with pytest.raises(RulesError, match=f"rules:2:.*{message}"):
         loads(f"a if x > 9\n{line}")
+
+
+@pytest.mark.parametrize(
+    "outcomes", [("Class (1)", "Class (2)"), ("fan is on", "heater is on"), ("18 - 25", "26 - 40")]
+)
+def test_outcomes_are_neither_merged_nor_computed(outcomes):
+    text = "IF x > 1 THEN {}\nELSE {}\nEND IF".format(*outcomes)
+    assert loads(text).predict({"x": [2, 0]}).tolist() == list(outcomes)
+
+
+def test_what_was_hardly_meant_is_pointed_out():
+    with pytest.raises(RulesError, match="is y a feature or a value"):
+        loads("a if x = y", data={"x": [1], "y": [1]})
+    assert loads("a if x = y", data={"x": ["y"], "y": [1]}).size == 1
+    with pytest.warns(KBEngineWarning, match="rules:1: the rules after this default"):
+        loads("c otherwise\na if age > 30")
+    with pytest.warns(KBEngineWarning, match="'20-30', but it holds only numbers"):
+        loads("a if age = 20-30").predict({"age": [25]})

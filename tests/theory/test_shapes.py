@@ -93,6 +93,44 @@ def test_a_file_may_define_in_for_itself():
     assert agreed(text, SIZES) == ["a", None, "a"]
 
 
+GRADES = "g(Size, s) :- Size < 3, !.\ng(Size, m) :- Size < 7, !.\ng(_, l).\n"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        GRADES + "test :- g(9, X), X == l.\ntest1 :- \\+ g(1, l).",
+        GRADES + "main(Argv) :- Argv = [A], atom_number(A, S), g(S, G), writeln(G).",
+        GRADES + "all(L) :- findall(N-C, (between(1, 9, N), g(N, C)), L).",
+        GRADES + "say(G) :- write('Grade: '), write(G), nl.\nshow(S) :- g(S, G), say(G).",
+        "g(Size) :- Size < 3, !, a.\ng(Size) :- Size < 7, !, b.\ng(_) :- c.\na :- writeln(s).\nb :- writeln(m).\nc :- writeln(l).",
+        "g(Size) :- T is Size * 2, ( T < 6 -> format('~1f s', [T]) ; T < 14 -> format('~1f m', [T]) ; format('~1f l', [T]) ).",
+        "g(Size) :- Size < 3, !, write(s).\ng(Size) :- write('Checking'), nl, Size < 7, !, write(m).\ng(_) :- otherwise, write(l).",
+        "g(X, s) :- length(X, N), N < 3, size(X, _).\ng(X, m) :- not ab(X).\ng(_, l).\nab(X) :- length(X, N), N > 7.",
+    ],
+)  # fmt: skip
+def test_what_surrounds_the_rules_does_not_take_their_place(text):
+    assert agreed(text, {**SIZES, "length": SIZES["size"]}) == ["s", "m", "l"]
+    assert loads(text).size == 3
+
+
+def test_tests_that_do_not_look_like_tests():
+    rows = {"age": [20, None], "zone": ["south", None]}
+    assert agreed("f(P, unknown) :- \\+ age(P, _).\nf(_, known).", rows) == ["known", "unknown"]
+    assert agreed("f(Zone, a) :- dif(Zone, north).", rows) == ["a", None]
+    assert agreed("coast(north).\nrisky(Age, Zone) :- Age > 1, coast(Zone).", rows) == [None, None]
+
+
+def test_an_unquoted_category_is_pointed_out():
+    with pytest.warns(KBEngineWarning, match="rules:1: Biscoe is a variable"):
+        loads("f(Island, a) :- Island = Biscoe.")
+
+
+def test_a_misspelt_variable_is_named():
+    with pytest.raises(RulesError, match=r"rules:1: Scor has no value here. Did you mean Score"):
+        loads("g(Score, a) :- Scor > 80.")
+
+
 def test_reading_input_never_blocks():
     with pytest.raises(RulesError, match="end_of_file"):
         loads("f(Size, a) :- read(X), Size > X.", trust=True).predict(SIZES)

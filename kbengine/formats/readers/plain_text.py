@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate
 
 from kbengine import limits
-from kbengine.errors import Location, RulesError
+from kbengine.errors import Location, RulesError, warn
 from kbengine.formats import phrases
 from kbengine.formats.builder import Builder, constant
 from kbengine.formats.format import Document, Format
 from kbengine.theory import domain, goals
+from kbengine.theory.names import Feature, key
 from kbengine.theory.program import Program
 from kbengine.theory.reader import read_term
-from kbengine.theory.terms import Compound, Term, Var, fold, with_arguments
+from kbengine.theory.terms import Compound, Term, Var, fold, variables, with_arguments
 
 _COMMENT = re.compile(r"(^|\s)(#(\s|$)|%(\s|%|$)|//).*|^\s*[#%].*")
 _NUMBERING = re.compile(
@@ -28,7 +30,7 @@ _CONTINUES, _GOES_ON = (
     re.compile(rf"({_JOINS}|\bif|\belse)\s*$", re.I),
 )
 _SUBJECT = re.compile(r"[\w' ’‘]+?(\s+is\s+|\s*:?=\s*)(?=\S)", re.I)
-_STATISTICS = re.compile(r"\s+[(\[][^()\[\]]*\d[^()\[\]]*[)\]]$")
+_STATISTICS = re.compile(r"\s+[(\[][^()\[\]]*\d(\s*%|[./]\d)[^()\[\]]*[)\]]$")
 _FORMULA = re.compile(r".*\*|.*\d\s+[-+/]\s|.*\s[-+/]\s+\d")
 _KINDS = {"->": "→", "⇒": "→", "←": "if", "otherwise": "else", "default": "else"}
 _PROLOG_NOISE = re.compile(r"%.*|/\*[\s\S]*?\*/|^\s*#.*|'[^'\n]*'|\"[^\"\n]*\"", re.MULTILINE)
@@ -57,6 +59,7 @@ def _statements(document: Document) -> list[_Statement]:
     found: list[_Statement] = []
     for number, line in document.lines():
         line = re.sub("[\u00a0\u202f]", " ", line)
+        line = re.sub(r"(?i)(^|\s)end\s?if[.;]?\s*$", "", line)
         comment = _COMMENT.search(_masked(line))
         if not (line := line[: comment.start() if comment else None].rstrip()):
             continue
@@ -74,7 +77,9 @@ def _depth(text: str) -> int:
 
 def read(document: Document) -> Program:
     builder = Builder(document.source)
-    for statement in _statements(document):
+    statements = _statements(document)
+    subjects = _subjects(statements)
+    for statement in statements:
         line, text = statement.line, statement.text
         location = Location(document.source, line)
         limits.NESTING.check(_depth(text), location)
@@ -82,14 +87,59 @@ def read(document: Document) -> Program:
             if text.lstrip().startswith("feature("):
                 builder.declare(domain.read_axis(_as_prolog(text, 0), location))
             else:
-                _add_rules(builder, statement)
+                _add_rules(builder, statement, has_one_subject=len(subjects) < 2)
         except phrases.Unreadable as problem:
             cause, offset = problem.args
             raise document.error(cause, line, offset + 1) from None
+    _check_meaning(builder, document)
     return builder.program()
 
 
-def _add_rules(builder: Builder, statement: _Statement) -> None:
+def _subjects(statements: list[_Statement]) -> set[str]:
+    """What outcomes are said of, as in ``class = a``. Several are part of the outcomes."""
+    found = set()
+    for text in (statement.text for statement in statements):
+        with suppress(phrases.Unreadable):
+            outcomes = [_masked(text[outcome]) for _, outcome in _rules(text)]
+            found |= {
+                m[0].split()[0].rstrip(":=").casefold() for m in map(_SUBJECT.match, outcomes) if m
+            }
+    return found
+
+
+def _check_meaning(builder: Builder, document: Document) -> None:
+    """Two readings that would be legal, but hardly what was meant."""
+    features = {key(feature.name) for feature in builder.features}
+    columns = set(document.data.columns if document.data else ())
+    for number, (conditions, outcome, line, text) in enumerate(builder.rules, 1):
+        if (
+            not (conditions or isinstance(outcome, Compound))
+            and number < len(builder.rules)
+            and re.search("otherwise|else|default", text, re.I)
+        ):
+            warn("the rules after this default can never fire.", Location(document.source, line))
+        for goal in goals.calls(goals.conjunction(conditions)):
+            match goal:
+                case Compound("==" | "\\==", (Var(name), str(word))) if word in _masked(text):
+                    if (
+                        key(word) != key(name)
+                        and (word in columns or key(word) in features)
+                        and not _holds(document, name, word)
+                    ):
+                        raise document.error(
+                            f"is {word} a feature or a value? Quote a value; to compare two "
+                            f"numeric features, write {name} <= {word} and {name} >= {word}.",
+                            line,
+                        )
+
+
+def _holds(document: Document, name: str, word: str) -> bool:
+    """Whether the data show that the word is one of the feature's values."""
+    found = Feature.called(name).candidates(document.data.columns) if document.data else []
+    return any(word in document.data.column(column).texts for column in found if document.data)
+
+
+def _add_rules(builder: Builder, statement: _Statement, has_one_subject: bool) -> None:
     def feature(name: str) -> Var:
         return builder.feature(name, statement.line)
 
@@ -102,7 +152,7 @@ def _add_rules(builder: Builder, statement: _Statement) -> None:
                 raise phrases.Unreadable(
                     problem.args[0], condition.start + problem.args[1]
                 ) from None
-        answer = _outcome(statement.text[outcome], outcome.start, feature)
+        answer = _outcome(statement.text[outcome], outcome.start, feature, has_one_subject)
         builder.rule(tests, answer, statement.line, statement.text.strip())
 
 
@@ -136,10 +186,14 @@ def _rules(text: str) -> Iterator[tuple[slice | None, slice]]:
         )
 
 
-def _outcome(text: str, offset: int, feature: Callable[[str], Var]) -> Term | None:
+def _outcome(
+    text: str, offset: int, feature: Callable[[str], Var], has_one_subject: bool
+) -> Term | None:
     if text.lower() == "abstain":
         return None
     if subject := _SUBJECT.match(_masked(text)):
+        if not has_one_subject:
+            return text
         text = text[subject.end() :]
     masked = _masked(text)
     if _FORMULA.match(_STATISTICS.sub("", masked) if "*" not in masked else masked):
@@ -149,7 +203,7 @@ def _outcome(text: str, offset: int, feature: Callable[[str], Var]) -> Term | No
             return feature(name) if isinstance(name, str) else with_arguments(node, args)
 
         formula = fold(_as_prolog(text.replace("−", "-"), offset), named)
-        if isinstance(formula, Compound):
+        if isinstance(formula, Compound) and variables(formula):
             return formula
     text = text[: len(masked := _STATISTICS.sub("", masked))]
     if re.fullmatch("'_*'", masked):

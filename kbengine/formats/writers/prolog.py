@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from kbengine.theory import domain, names
 from kbengine.theory.names import Feature
 from kbengine.theory.program import FEATURE_NAMES, Clause, Program
-from kbengine.theory.terms import Compound, Indicator, Term, Var, make, substitute, subterms
+from kbengine.theory.terms import (
+    Compound,
+    Indicator,
+    Term,
+    Var,
+    make,
+    substitute,
+    variable_counts,
+)
 from kbengine.theory.writer import variable_name, write_clause
 
 
@@ -41,7 +48,7 @@ def _variables_can_name(features: Sequence[Feature]) -> bool:
 
 def _without_singletons(clause: Term) -> Term:
     """A variable starts with an underscore just when it occurs once."""
-    counts = Counter(part for part in subterms(clause) if isinstance(part, Var))
+    counts = variable_counts(clause)
     renamed = {}
     for serial, (variable, count) in enumerate(counts.items(), 1):
         name = variable_name(variable.name.lstrip("_")) if variable.name.strip("_") else ""

@@ -1,0 +1,135 @@
+"""Habits of hand-written programs, put into the plain form that the search for a shape expects."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Container
+from dataclasses import replace
+
+from kbengine.errors import warn
+from kbengine.theory import flow, goals
+from kbengine.theory.program import Clause, Program
+from kbengine.theory.terms import (
+    Compound,
+    Term,
+    Var,
+    arguments,
+    indicator,
+    is_a,
+    make,
+    substitute,
+    variable_counts,
+    variables,
+)
+
+_MATCHES = {(name, 2) for name in ("=", "==", "\\=", "\\==", "member", "memberchk")}
+_LIKELY_COLUMNS = {
+    ("length", 2),
+    ("name", 2),
+    ("number", 2),
+    ("last", 2),
+    ("float", 1),
+    ("string", 1),
+}
+
+
+def plainly(program: Program) -> Program:
+    if len(program.predicates) > 1:
+        program = _with_printers_inlined(program)
+    return _with_columns_renamed(program)
+
+
+def _changed(program: Program, change: Callable[[Term], Term]) -> Program:
+    clauses = [replace(c, body=goals.map_goals(c.body, change)) for c in program.clauses]
+    return replace(program, clauses=clauses)
+
+
+def _with_printers_inlined(program: Program) -> Program:
+    """A helper that does nothing but print, such as ``say(X) :- write(X), nl``, is its printing."""
+    printers = {
+        predicate: clause
+        for predicate, (clause, *others) in program.predicates.items()
+        if not others
+        and all(map(goals.is_print, goals.conjuncts(clause.body) or ["true"]))
+        and list(arguments(clause.head)) == variables(clause.term)
+    }
+    if not printers:
+        return program
+
+    def inlined(goal: Term) -> Term:
+        if (called := indicator(goal)) is None or called not in printers:
+            return goal
+        given = dict(zip(variables(printers[called].head), arguments(goal), strict=True))
+        return substitute(printers[called].body, given.__getitem__)
+
+    program = _changed(program, inlined)
+    called = {callee for clause in program.clauses for callee in flow.callees(program, clause)}
+    return replace(
+        program, clauses=[c for c in program.clauses if c.predicate not in printers.keys() - called]
+    )
+
+
+def _with_columns_renamed(program: Program) -> Program:
+    """``length(Id, N)`` is a column if Id is what the rules look other columns up by."""
+    calls = (goal for clause in program.clauses for goal in clause.calls)
+    if not any(indicator(goal) in _LIKELY_COLUMNS - program.predicates.keys() for goal in calls):
+        return program
+    columns = set()
+    for clauses in program.predicates.values():
+        ids = [
+            (c, first) for c in clauses for first in arguments(c.head)[:1] if isinstance(first, Var)
+        ]
+        lookups = [
+            goal for goal, subject in flow.uses(program, ids) if arguments(goal)[:1] == (subject,)
+        ]
+        if any(
+            flow.is_undefined(program, goal) and indicator(goal) not in _LIKELY_COLUMNS
+            for goal in lookups
+        ):
+            columns |= {id(goal) for goal in lookups if indicator(goal) in _LIKELY_COLUMNS}
+
+    def renamed(goal: Term) -> Term:
+        return (
+            replace(goal, name=goal.name + "_")
+            if id(goal) in columns and isinstance(goal, Compound)
+            else goal
+        )
+
+    return _changed(program, renamed)
+
+
+def with_tests_spelt_out(clause: Clause, program: Program, lookups: Container[object]) -> Clause:
+    """``age(P, _)`` asks whether there is an age, and ``dif/2`` with a constant is a test."""
+
+    def is_unusual(goal: Term) -> bool:
+        if is_a(goal, "dif", 2) and indicator(goal) not in program.predicates:
+            return len(variables(goal)) == 1 and variables(goal)[0] in arguments(clause.head)[:-1]
+        value = (
+            arguments(goal)[1] if indicator(goal) in lookups and len(arguments(goal)) == 2 else None
+        )
+        return isinstance(value, Var) and value.name == "_"
+
+    def spelt_out(goal: Term) -> Term:
+        if not (isinstance(goal, Compound) and is_unusual(goal)):
+            return goal
+        if goal.name == "dif":
+            return replace(goal, name="\\==")
+        return make(",", goal, make("nonvar", goal.args[1]), line=goal.line)
+
+    if not any(map(is_unusual, clause.calls)):
+        return clause
+    return replace(clause, body=goals.map_goals(clause.body, spelt_out))
+
+
+def warn_of_unquoted(clause: Clause, program: Program) -> None:
+    """In ``Island = Biscoe`` the capital makes a variable, so the test always holds."""
+    counts: Counter[Var] | None = None
+    for goal in clause.calls:
+        if indicator(goal) in _MATCHES and isinstance(arguments(goal)[0], Var):
+            other = arguments(goal)[1]
+            for word in other if isinstance(other, tuple) else [other]:
+                if not isinstance(word, Var) or word.name.startswith("_"):
+                    continue
+                if (counts := counts or variable_counts(clause.term))[word] == 1:
+                    problem = f"{word.name} is a variable. If it is a value, write '{word.name}'."
+                    warn(problem, program.at(goals.line_of(goal) or clause.line))
