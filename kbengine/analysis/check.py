@@ -86,8 +86,9 @@ def needless(
 ) -> list[int]:
     """Those of a rule's ``optional`` conditions that can all be left out together."""
     grid = cover.grid
-    dropped: list[int] = []
+    dropped: set[int] = set()
     for candidate in optional:
+        grid.spend(10 * len(conditions))
         kept = [c for n, c in enumerate(conditions) if n != candidate and n not in dropped]
         boxes = (grid.hull(condition) for condition in kept if isinstance(condition, Box))
         wider = grid.clip([reduce(int.__and__, boxes, grid.whole)], grid.whole)
@@ -95,8 +96,8 @@ def needless(
         if changes_nothing(
             cover, rule, grid.split(wider, conditions[candidate])[1], alongside=True
         ):
-            dropped.append(candidate)
-    return dropped
+            dropped.add(candidate)
+    return sorted(dropped)
 
 
 def conflicts(cover: Cover, later: int) -> Iterator[Overlap]:

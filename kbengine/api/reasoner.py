@@ -181,9 +181,13 @@ class Reasoner:
 
     def _ask_prolog(self, rows: Rows) -> Verdicts:
         rules, terms = self.runtime.session.fire(self.unit, rows.cells(), self.runtime.time_limit)
-        distinct = {term: pick for pick, term in enumerate(dict.fromkeys(terms))}
-        picks = np.fromiter(map(distinct.__getitem__, terms), np.intp, len(terms))
-        return Verdicts(np.array(rules, dtype=np.intp), [outcome_of(t) for t in distinct], picks)
+        # Rows with one answer share one object, and a deep term is not safe to compare.
+        outcomes = {id(term): term for term in terms}
+        pick_of = {identity: pick for pick, identity in enumerate(outcomes)}
+        picks = np.fromiter(map(pick_of.__getitem__, map(id, terms)), np.intp, len(terms))
+        return Verdicts(
+            np.array(rules, dtype=np.intp), [*map(outcome_of, outcomes.values())], picks
+        )
 
     def _confirm(self, rows: Rows, verdicts: Verdicts) -> bool:
         """Has Prolog fire a sample of rows, spread over the rules. Prolog wins any dispute."""
