@@ -238,7 +238,7 @@ class Query(_Judging):
     )
     limit: int = Field(20, ge=1, le=100, description="the most solutions to find")
 
-    result = record(solutions=list[dict[str, Any]], exhausted=bool, on_print=str)
+    result = record(solutions=list[dict[str, Any]], exhausted=bool, output=str)
     is_read_only = False  # a goal can call load_kb/2 and unload_kb/1
 
     def run(self, workspace: Workspace) -> Json:

@@ -22,7 +22,9 @@ def engine():
 def test_plunit_suite(suite):
     printed = []
     with wisconsin(trust=True) as engine:
-        goal = f"load_files(user:'{suite}', []), run_tests({suite.stem})"
+        # From 9.2 plunit captures output in C, where a query cannot call back to its host.
+        uncaptured = "catch(plunit:set_test_options([output(always)]), _, true)"
+        goal = f"load_files(user:'{suite}', []), {uncaptured}, run_tests({suite.stem})"
         assert engine.query(goal, limit=1, on_print=printed.append), "".join(printed)
     assert "choicepoint" not in "".join(printed)
 

@@ -140,7 +140,7 @@ def test_a_cluster_gives_the_same_even_if_a_worker_is_killed_midway(client, fold
 
 
 def test_an_error_on_a_worker_comes_back_as_it_is(client, folder):
-    FRAME.with_columns(heat=pl.lit(np.inf)).write_parquet(folder / "part-9.parquet")
+    FRAME.head(1).with_columns(heat=pl.lit(np.inf)).write_parquet(folder / "part-9.parquet")
     with pytest.raises(DataError, match="row 3001, column heat"):
         results(folder, scheduler=client.scheduler.address)
 

@@ -85,7 +85,7 @@ def test_the_command_needs_a_file_to_write(cli, wbc):
     ("theories", "options", "expected"),
     [
         ([stump("a", 2), stump("b", 3)], {}, "With no labels, nothing is scored."),
-        ([stump("a", 2, 1.5, 4.5), kbengine.loads("f(X, Y, Z) :- Z is X + 0.5.")], {"target": "t", "loss": "mae", "folds": 2}, "MAE"),
+        ([stump("a", 2, 1.5, 4.5), kbengine.loads("f(X, Y, Z) :- Z is X + 0.5.")], {"target": "t", "loss": "mae", "folds": 2, "tolerance": 1}, "MAE"),
         ([kbengine.loads("f(X, Y, low) :- X < Y.\nf(X, Y, high)."), stump("b", 3)], {}, "could not settle everything"),
         ([stump("a", 2, 1.5, 4.5)], {"target": "t", "loss": "mae", "factors": {"size": lambda *_: 0}}, 'data-size="-Infinity"'),
     ],
