@@ -54,7 +54,15 @@ load_engine :-
     use_module(File, []).
 
 event(Goal, Template, Event) :-
+    allow_big_integers,
     catch(( call(Goal), Event = solution(Template) ), Ball, fault(Ball, Event)).
+
+%   In SWI-Prolog 9.2 a new engine refuses integers of more than 1,000 bytes. The memory limit
+%   still bounds them.
+
+allow_big_integers :-
+    current_prolog_flag(version, Version),
+    ( Version >= 90200 -> set_prolog_flag(max_integer_size, infinite) ; true ).
 
 %!  next_event(+Id, -Event) is det.
 %

@@ -4,6 +4,15 @@ from kbengine import Compound, DataError, Engine, LimitError, OptionError, Rules
 from kbengine.resources import resource
 
 
+# From 9.2, run_tests/1 takes a mutex and captures output. Both happen in C, from where a query
+# cannot call back to its host.
+RUN_TESTS = """(
+    current_predicate(plunit:run_tests_sync/2)
+->  plunit:( set_test_options([output(always)]), runnable_tests(Unit, Tests), run_tests_sync([Tests], []) )
+;   run_tests(Unit)
+)"""
+
+
 def wisconsin(**options):
     folder, engine = resource("examples/wbc"), Engine(**options)
     for name in ("duch", "hayashi", "gridex6"):
@@ -22,9 +31,7 @@ def engine():
 def test_plunit_suite(suite):
     printed = []
     with wisconsin(trust=True) as engine:
-        # From 9.2 plunit captures output in C, where a query cannot call back to its host.
-        uncaptured = "catch(plunit:set_test_options([output(always)]), _, true)"
-        goal = f"load_files(user:'{suite}', []), {uncaptured}, run_tests({suite.stem})"
+        goal = f"load_files(user:'{suite}', []), Unit = {suite.stem}, {RUN_TESTS}"
         assert engine.query(goal, limit=1, on_print=printed.append), "".join(printed)
     assert "choicepoint" not in "".join(printed)
 
