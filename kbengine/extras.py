@@ -7,7 +7,6 @@ from kbengine.errors import SetupError
 _MODULES = {
     "extract": ("sklearn",),
     "report": ("matplotlib", "jinja2"),
-    "mcp": ("mcp",),
     "dask": ("dask", "distributed", "pandas", "pyarrow"),
 }
 

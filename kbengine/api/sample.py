@@ -11,17 +11,31 @@ from kbengine.api.options import RowOptions
 from kbengine.api.reasoner import Reasoner, Verdicts
 from kbengine.api.space import Space
 from kbengine.data.domains import read_domain
+from kbengine.data.labels import USUAL_NAMES
 from kbengine.data.table import Table
-from kbengine.errors import check_choice
+from kbengine.errors import check_choice, warn
 from kbengine.files import PathLike
 from kbengine.geometry.axis import Axis
 from kbengine.geometry.side import Side
 from kbengine.geometry.values import Column, Integers, Mask, Rows
 from kbengine.theory.built_ins import Usage
+from kbengine.theory.names import key
+from kbengine.theory.shape import doubtful_outcome
+from kbengine.theory.theory import Theory
 
 
 def read_axes(domain: PathLike | None) -> list[Axis]:
     return [] if domain is None else read_domain(domain)
+
+
+def _warn_of_outcome_column(theory: Theory, table: Table, target: object) -> None:
+    name = doubtful_outcome(theory.written, theory.shape)
+    labels = {*USUAL_NAMES, key(str(target)), key(theory.shape.predicates[0].name)}
+    if name and key(name) in {key(column) for column in table.columns} - labels:
+        problem = (
+            f"{name} is taken as the outcome. To test the column of that name, write ==, not =."
+        )
+        warn(problem, theory.written.at(theory.rules[0].line))
 
 
 class Sample:
@@ -36,6 +50,8 @@ class Sample:
         self.space = Space(reasoners, read_axes(options.get("domain")), table.columns, table.source)
         for name, usage in (more_columns or {}).items():
             self.space.add(name, usage)
+        for reasoner in reasoners:
+            _warn_of_outcome_column(reasoner.theory, table, options.get("target"))
         self._whole = Rows(tuple(f.checked(table) for f in self.space.features), len(table))
         check_choice("missing", missing := options.get("missing", "keep"), ("keep", "drop"))
         self._kept = np.flatnonzero(~self._incomplete) if missing == "drop" else None

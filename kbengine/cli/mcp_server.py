@@ -15,7 +15,8 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from pydantic import ValidationError
 
-from kbengine.cli.mcp_tools import TOOLS, Json, Tool, Workspace, record
+from kbengine.cli.mcp_schema import Json, record
+from kbengine.cli.mcp_tools import TOOLS, Tool, Workspace
 from kbengine.errors import KBEngineError, KBEngineWarning, check_choice, suggestion
 from kbengine.theory.lexemes import format_number
 

@@ -5,15 +5,14 @@ from __future__ import annotations
 import io
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, ClassVar, Literal, TypeAlias, Union, get_args, get_origin, get_type_hints
+from typing import Any, ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
 import kbengine
 from kbengine.cli import options
+from kbengine.cli.mcp_schema import Json, array, record
 from kbengine.data.frames import as_table
 from kbengine.data.table import Table
 from kbengine.errors import KBEngineError, OptionError, SandboxError, listing, suggestion
@@ -22,50 +21,7 @@ from kbengine.metrics.losses import Loss
 from kbengine.metrics.similarity import Count, Subset, demands
 from kbengine.theory.regions import RegionMode
 
-Json: TypeAlias = dict[str, Any]
-
-_JSON_TYPES: dict[object, Json] = {
-    Any: {},
-    NoneType: {"type": "null"},
-    bool: {"type": "boolean"},
-    int: {"type": "integer"},
-    float: {"type": ["number", "null"]},  # JSON has no infinity
-    str: {"type": "string"},
-    kbengine.Region: {"type": "array", "items": {"type": "object"}},
-}
 _MOST_PRINTED = 100_000
-
-
-def record(*results: type, **more: object) -> Json:
-    """The schema of an object with the public fields of these dataclasses, and more."""
-    kinds: dict[str, object] = {}
-    for result in results:
-        hints = get_type_hints(result)
-        kinds |= {each.name: hints[each.name] for each in fields(result) if each.name[0] != "_"}
-    properties = {name: _schema(kind) for name, kind in (kinds | more).items()}
-    return {"type": "object", "properties": properties, "required": list(properties)}
-
-
-def _schema(kind: Any) -> Json:
-    """The schema of what ``to_dict`` makes of a type. A schema stands for itself."""
-    origin, parts = get_origin(kind), get_args(kind)
-    if isinstance(kind, dict):
-        return kind
-    if kind in _JSON_TYPES:
-        return _JSON_TYPES[kind]
-    if isinstance(kind, type) and is_dataclass(kind):
-        return record(kind)
-    if origin is Literal:
-        return {"enum": list(parts)}
-    if origin in (Union, UnionType):
-        return {"anyOf": [_schema(part) for part in parts]}
-    if origin in (dict, Mapping):
-        return {"type": "object", "additionalProperties": _schema(parts[1])}
-    return _array(parts[0])
-
-
-def _array(kind: object) -> Json:
-    return {"type": "array", "items": _schema(kind)}
 
 
 def _option(name: str) -> Any:
@@ -214,7 +170,7 @@ class Load(_WithTable):
 class Loaded(Tool):
     """Lists the loaded knowledge bases, with their features and sizes, and gives the root."""
 
-    result = record(knowledge_bases=_array(_SUMMARY), root=str | None)
+    result = record(knowledge_bases=array(_SUMMARY), root=str | None)
 
     def run(self, workspace: Workspace) -> Json:
         summaries = [_summary(each) for each in workspace.engine.knowledge_bases.values()]
@@ -277,7 +233,7 @@ class Explain(_WithDomain):
                 rule=int | None,
                 line=int | None,
                 clause=str | None,
-                conditions=_array(kbengine.Condition),
+                conditions=array(kbengine.Condition),
                 region=kbengine.Region | None,
             ),
             record(kbengine.WhyNot),
@@ -324,7 +280,7 @@ class Compare(_Resampling):
     breakdown: int = Field(5, ge=0, description="list this many pairs of rules that lose most")
 
     result = record(
-        pairs=_array(record(kbengine.Comparison, breakdown=_array(kbengine.RulePair))),
+        pairs=array(record(kbengine.Comparison, breakdown=array(kbengine.RulePair))),
         shortfalls=dict[str, float],
     )
 

@@ -12,7 +12,7 @@ from kbengine.errors import OptionError, listing, warn
 from kbengine.geometry.values import Cell, Column, Floats, Value, by_value, plain
 from kbengine.theory import names
 
-_USUAL_NAMES = {"class", "label", "target", "outcome"}
+USUAL_NAMES = {"class", "label", "target", "outcome"}
 _MOST_NUMERIC_CLASSES = 20
 
 
@@ -21,7 +21,7 @@ def guess_target(
 ) -> str | None:
     """The column of labels, if its name or its values make that plain."""
     free = [name for name in table.columns if name not in taken and table.columns.count(name) == 1]
-    usual = _USUAL_NAMES | {names.key(predicate) for predicate in predicates}
+    usual = USUAL_NAMES | {names.key(predicate) for predicate in predicates}
     by_name = [name for name in free if names.key(name) in usual]
     words = {outcome.casefold() for outcome in outcomes if isinstance(outcome, str)}
 

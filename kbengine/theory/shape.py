@@ -157,6 +157,20 @@ def _has_outcome_argument(program: Program, root: Indicator, rivals: int) -> boo
     return given and not (ignored and other_reading)
 
 
+def doubtful_outcome(program: Program, shape: Shape) -> str | None:
+    """The last argument's name, if each clause sets it as one would test it: ``Job = x``."""
+    found = set()
+    for clause in program.predicates.get(shape.predicates[0], ()):
+        last, steps = arguments(clause.head)[-1:], goals.conjuncts(clause.body)
+        is_set = any(
+            is_a(g, "=", 2) and g.args[:1] == last and isinstance(g.args[1], str) for g in steps
+        )
+        if "!" in steps or not is_set or not isinstance(last[0], Var):
+            return None
+        found.add(last[0].name)
+    return found.pop() if len(found) == 1 and shape.outcome is OutcomeIn.LAST_ARGUMENT else None
+
+
 def _reads(use: flow.Use) -> bool:
     goal, variable = use
     is_member = is_a(goal, "member", 2) or is_a(goal, "memberchk", 2)

@@ -3,7 +3,6 @@ import pytest
 from kbengine import Compound, DataError, Engine, LimitError, OptionError, RulesError, SandboxError
 from kbengine.resources import resource
 
-
 # From 9.2, run_tests/1 takes a mutex and captures output. Both happen in C, from where a query
 # cannot call back to its host.
 RUN_TESTS = """(

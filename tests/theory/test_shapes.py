@@ -121,6 +121,13 @@ def test_tests_that_do_not_look_like_tests():
     assert agreed("coast(north).\nrisky(Age, Zone) :- Age > 1, coast(Zone).", rows) == [None, None]
 
 
+def test_a_last_argument_that_may_be_a_column_is_pointed_out():
+    text, rows = "ok(Age, Job) :- Age > 18, Job = nurse.", {"age": [20], "job": ["cook"]}
+    with pytest.warns(KBEngineWarning, match="Job is taken as the outcome"):
+        assert loads(text).predict(rows).tolist() == ["nurse"]
+    assert agreed(text.replace("=", "=="), rows) == [None]
+
+
 def test_an_unquoted_category_is_pointed_out():
     with pytest.warns(KBEngineWarning, match="rules:1: Biscoe is a variable"):
         loads("f(Island, a) :- Island = Biscoe.")
