@@ -103,12 +103,12 @@ def test_cancelling_stops_an_async_query():
             await asyncio.wait_for(engine.aquery("repeat, fail"), 0.5)
         return await engine.aquery("X = 1")
 
-    with Engine(time_limit=3600) as engine:
+    with Engine(time_limit=60) as engine:
         assert asyncio.run(scenario(engine)).solutions == ({"X": 1},)
 
 
 def test_ctrl_c_stops_a_query():
-    with Engine(time_limit=3600) as engine:
+    with Engine(time_limit=60) as engine:
         engine.query("true")
         threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
         with pytest.raises(KeyboardInterrupt):
