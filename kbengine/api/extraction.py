@@ -103,7 +103,9 @@ class Bench:
         examples = Examples.of(table, names)
         check_choice("missing", missing := options.get("missing", "keep"), ("keep", "drop"))
         rows = examples.complete_rows(table, drop=missing == "drop")
-        self._answers = {name: self._renamed(table.column(name), options) for name in answers}
+        self._answers = {
+            name: labelling.renamed(table.column(name), options.get("labels")) for name in answers
+        }
         for column in self._answers.values():
             rows = rows[~column.is_missing()[rows]]
         predict = None
@@ -131,12 +133,6 @@ class Bench:
         self.task = Task(examples.take(training), said(training), predict, is_regression, seed)
         self.training_rows = len(training)
         self.parts = [self._part(part, said(part)) for part in held_out]
-
-    @staticmethod
-    def _renamed(column: Column, options: ExtractOptions) -> Column:
-        if not (names := options.get("labels")):
-            return column
-        return labelling.renamed(column, names)
 
     def _is_regression(self, known: Column, task: str | None) -> bool:
         if task is not None:

@@ -81,7 +81,7 @@ class Host:
         if target is None:
             return features, None
         new_names, column = self.options.get("labels"), table.column(target)
-        return features, (labels.renamed(column, new_names) if new_names else column).cells()
+        return features, labels.renamed(column, new_names).cells()
 
     def _own_space(self, name: Term) -> Space:
         return Space([self.named(name)._reasoner], read_axes(self.options.get("domain")))

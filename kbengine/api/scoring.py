@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal, Unpack, cast
+from typing import Any, Literal, TypedDict, Unpack, cast
 
 import numpy as np
 
@@ -24,16 +24,21 @@ from kbengine.metrics.losses import LOSSES, REGRESSION_LOSSES, Errors, Loss, Per
 from kbengine.metrics.quality import SCORES, Factor, Weight, Wind
 
 
-class ScoreOptions(StudyOptions, total=False):
-    """What to score by."""
+class QualityOptions(TypedDict, total=False):
+    """How the scores weigh loss against size."""
 
     wind: Sequence[Weight]
     factors: Mapping[str, Factor] | None
     psi: float
     loss: Loss | None
+    readability: Literal["rules", "conditions"]
+
+
+class ScoreOptions(StudyOptions, QualityOptions, total=False):
+    """What to score by."""
+
     coverage: Literal["rows", "volume"]
     predictions: str | None
-    readability: Literal["rules", "conditions"]
 
 
 @dataclass(frozen=True)

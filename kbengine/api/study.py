@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from typing import TypeAlias
+from typing import TypeAlias, TypeGuard, cast
 
 import numpy as np
 
@@ -35,6 +35,10 @@ from kbengine.theory.translation import Formula
 Source: TypeAlias = KnowledgeBase | PathLike
 
 
+def is_source(subject: Source | Explainer) -> TypeGuard[Source]:
+    return isinstance(subject, KnowledgeBase | str | os.PathLike)
+
+
 def loaded(sources: Sequence[Source], table: Table | None) -> list[KnowledgeBase]:
     paths = [source for source in sources if not isinstance(source, KnowledgeBase)]
     names = iter(distinct_names(paths))
@@ -56,7 +60,7 @@ class Study:
     ) -> None:
         """A study that ``is_part`` sees one chunk of the data, whose ``labels`` it may be told."""
         self._options, self._labels = options, labels
-        sources = [s for s in subjects if isinstance(s, KnowledgeBase | str | os.PathLike)]
+        sources = [s for s in subjects if is_source(s)]
         given = None if data is None else as_table(data, options.get("columns"))
         theories = loaded(sources, given)
         table = theories[0]._table(given) if theories else as_table(given)
@@ -67,9 +71,9 @@ class Study:
         hidden = {self.target} if self.target else set()
         reasoners = [theory._reading(table.columns) for theory in theories]
         transcripts = [
-            Transcript(subject, table, hidden)
+            Transcript(cast(Explainer, subject), table, hidden)
             for subject in subjects
-            if not isinstance(subject, KnowledgeBase | str | os.PathLike)
+            if not is_source(subject)
         ]
         more = {name: usage for t in transcripts for name, usage in t.usage.items()}
         self.sample = sample = Sample(table, reasoners, options, more)
@@ -78,8 +82,7 @@ class Study:
         own = (TheoryContender(t.name, r, sample) for t, r in zip(theories, reasoners, strict=True))
         others = (ExplainerContender(transcript, sample) for transcript in transcripts)
         self.contenders: list[Contender] = [
-            next(own) if any(subject is source for source in sources) else next(others)
-            for subject in subjects
+            next(own) if is_source(subject) else next(others) for subject in subjects
         ]
         self._predicates = [p.name for r in reasoners for p in r.theory.shape.predicates]
         self.tolerance = options.get("tolerance")
@@ -138,8 +141,7 @@ class Study:
         return self.target
 
     def label_column(self, name: str) -> Column:
-        column, new_names = self.sample.column(name), self._options.get("labels")
-        return labelling.renamed(column, new_names) if new_names else column
+        return labelling.renamed(self.sample.column(name), self._options.get("labels"))
 
     def _label_values(self, name: str) -> list[Value]:
         """The labels that occur in a column of all the data, once renamed."""

@@ -13,7 +13,7 @@ from kbengine.api.contenders import Explainer
 from kbengine.api.knowledge_base import KnowledgeBase
 from kbengine.api.options import StudyOptions
 from kbengine.api.sample import Sample
-from kbengine.api.study import Source, Study, loaded
+from kbengine.api.study import Source, Study, is_source, loaded
 from kbengine.data.cluster import DaskStream, is_dask_frame
 from kbengine.data.frames import Data
 from kbengine.data.streams import ParquetStream, Stream, open_table
@@ -38,7 +38,7 @@ def tallied(
     subjects: Sequence[Source | Explainer], data: Data, options: StudyOptions, measure: Measure
 ) -> tuple[Study, Sequence[Any]]:
     """The tallies of all the rows, and a study whose census is that of all of them too."""
-    sources = [s for s in subjects if isinstance(s, KnowledgeBase | str | os.PathLike)]
+    sources = [s for s in subjects if is_source(s)]
     needs_all_rows = options.get("folds") is not None or len(sources) < len(subjects)
     data = _opened(data, options)
     if isinstance(data, DaskStream) and needs_all_rows:

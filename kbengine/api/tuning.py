@@ -12,27 +12,21 @@ from kbengine.api.extraction import Bench, ExtractOptions, describe
 from kbengine.api.knowledge_base import KnowledgeBase
 from kbengine.api.options import check_options
 from kbengine.api.results import Result
-from kbengine.api.scoring import Score, ScoreOptions, penalty
+from kbengine.api.scoring import QualityOptions, Score, ScoreOptions, penalty
 from kbengine.api.study import Source, loaded
 from kbengine.api.tabular import Record
 from kbengine.data.frames import Data
 from kbengine.errors import KBEngineWarning, OptionError, check_choice
 from kbengine.extraction.methods import METHODS, Method
 from kbengine.metrics import quality
-from kbengine.metrics.losses import Loss
-from kbengine.metrics.quality import SCORES, Factor, Weight
+from kbengine.metrics.quality import SCORES
 from kbengine.metrics.similarity import demands
 
 COVERAGE_FLOOR = 0.8
 _VALIDATION, _TEST = 0, 1
 
 
-class TuneOptions(ExtractOptions, total=False):
-    wind: Sequence[Weight]
-    factors: Mapping[str, Factor] | None
-    psi: float
-    loss: Loss | None
-    readability: Literal["rules", "conditions"]
+class TuneOptions(ExtractOptions, QualityOptions, total=False):
     tolerance: float | None
 
 

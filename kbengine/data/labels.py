@@ -38,8 +38,10 @@ def guess_target(
     return None
 
 
-def renamed(column: Column, new_names: Mapping[Cell, Cell]) -> Column:
+def renamed(column: Column, new_names: Mapping[Cell, Cell] | None) -> Column:
     """The labels with ``--labels`` applied."""
+    if not new_names:
+        return column
     codes, values = column.factorize()
     wanted = {by_value(old): new for old, new in new_names.items() if old is not None}
     return Column.from_codes(codes, [*(wanted.get(value, value) for value in values), None])
