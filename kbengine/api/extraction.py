@@ -103,6 +103,8 @@ class Bench:
         examples = Examples.of(table, names)
         check_choice("missing", missing := options.get("missing", "keep"), ("keep", "drop"))
         rows = examples.complete_rows(table, drop=missing == "drop")
+        if answers and (new_names := options.get("labels")):
+            labelling.check_renaming(table.column(answers[0]).factorize()[1], new_names)
         self._answers = {
             name: labelling.renamed(table.column(name), options.get("labels")) for name in answers
         }

@@ -141,6 +141,8 @@ def test_what_cannot_be_done_is_refused_clearly(wbc):
         kbengine.extract("cart", wbc / "data.csv", target="class")
     with pytest.raises(OptionError, match="Did you mean NN or BN"):
         GridEx(slices="BNN=3").fit(ROWS, LABELS)
+    with pytest.raises(OptionError, match="--labels renames 2, but the labels are"):
+        kbengine.extract("cart", WBC, target="class", labels={2: "benign"})
     with pytest.raises(OptionError, match="GridREx gives quantities"):
         kbengine.extract("gridrex", WBC, target="class", model="nb")
 
