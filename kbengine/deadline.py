@@ -15,7 +15,7 @@ from contextvars import ContextVar
 from operator import attrgetter
 
 from kbengine.errors import LimitError, Location
-from kbengine.faces import option
+from kbengine.faces import advice
 
 
 class Deadline:
@@ -97,9 +97,6 @@ def holding(lock: threading.Lock | threading.RLock) -> Iterator[None]:
         lock.release()
 
 
-def time_limit_error(seconds: float, location: Location | None) -> LimitError:
-    return LimitError(
-        f"Stopped at the time limit of {seconds:g} s. Look for a rule that never ends, or raise "
-        f"{option('time_limit')}.",
-        location,
-    )
+def time_limit_error(seconds: float, location: Location | None, cause: str = "") -> LimitError:
+    more = advice(" If it only needs longer, raise {}.", "time_limit")
+    return LimitError(f"Stopped at the time limit of {seconds:g} s.{cause}{more}", location)

@@ -38,7 +38,7 @@ def answer_set(
     """The whole search has the time limit."""
     question = Question(goal, shown_variables(goal), most=most + 1)
     try:
-        every = runtime.session.solve(question, world, runtime.time_limit)
+        every = runtime.solve(question, world)
         with deadline.enforced(deadline.Deadline(runtime.time_limit)), closing(every):
             found = [*map(_renamed, map(SolutionForm(question.wanted, operators).of, every))]
     except SetupError:

@@ -77,11 +77,13 @@ class Connection:
         meanwhile: Callable[[], object] | None = None,
         *,
         is_query: bool = False,
+        runs_rules: bool = False,
     ) -> Term:
         """Send a request and return its reply.
 
         The worker has ``time_limit + grace`` seconds, or until the deadline if that is sooner. Then
-        it is killed, unless it is running a query and gives that up when it is told to.
+        it is killed, unless it is running a query and gives that up when it is told to. For a
+        query, or a request that ``runs_rules``, the error says which of them loops.
         """
         (due := deadline.current()).check(location)
         is_sent = False
@@ -95,10 +97,11 @@ class Connection:
             data = self.process.receive(time_limit + grace)
         except BaseException as error:
             is_late = isinstance(error, TimedOut)
-            self._give_up(may_stop=is_query and is_sent and is_late)
+            may_answer = (is_query or runs_rules) and is_sent and is_late
+            fault = self._give_up(may_answer=may_answer, may_stay=is_query)
             if is_late:
                 seconds = due.limit if due.has_passed else time_limit
-                raise deadline.time_limit_error(seconds, location) from None
+                raise failures.late_error(seconds, fault, location) from None
             if isinstance(error, Flooded):
                 raise failures.memory_limit_error(self.memory_limit, location) from None
             if isinstance(error, Died):
@@ -111,14 +114,15 @@ class Connection:
             raise failures.fault_error(reply, self.memory_limit, location)
         return reply
 
-    def _give_up(self, *, may_stop: bool) -> None:
-        has_stopped = False
+    def _give_up(self, *, may_answer: bool, may_stay: bool) -> Term | None:
+        fault = None
         try:
             with suppress(Died, Flooded):
-                has_stopped = may_stop and self.process.stop_query()
+                fault = self.process.stop_rules() if may_answer else None
         finally:
-            if not has_stopped:
+            if not (may_stay and fault is not None and is_a(fault, "kb_error", 2)):
                 self.process.kill()
+        return fault
 
     def step(self, text: str, time_limit: float, printed: list[str]) -> Term:
         """A request that runs a query. What it prints is put in ``printed``, come what may."""

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import re
 import signal
+from itertools import count
+from operator import attrgetter
 
+from kbengine.deadline import time_limit_error
 from kbengine.errors import (
     KBEngineError,
     LimitError,
     Location,
     RulesError,
     SandboxError,
+    listing,
     suggestion,
 )
 from kbengine.faces import advice
@@ -22,6 +26,11 @@ from kbengine.syntax.writer import write_term
 UNIT_PREFIX = "kb_unit_"
 
 _LONGEST_TERM = 200
+_ENDLESS_DEPTH = 2000
+_LEFT_RECURSION = (
+    "This is left recursion: put a goal that makes progress before the recursive call, or table "
+    "the predicate."
+)
 _OUT_OF_MEMORY = re.compile(r"allocat|out of memory|not enough memory|MemoryError", re.IGNORECASE)
 _ARITHMETIC = {
     "zero_divisor": "Division by zero",
@@ -38,12 +47,50 @@ class RowError(RulesError):
         self.row = row
 
 
-def memory_limit_error(megabytes: int, location: Location | None) -> LimitError:
-    return LimitError(
-        f"Stopped at the memory limit of {megabytes} MB. "
-        f"Look for a recursion that never ends{advice(', or raise {}', 'memory_limit')}.",
-        location,
-    )
+class InferenceLimitError(LimitError):
+    is_endless = False
+    """Whether it is so deep in a left recursion that more inferences would not help."""
+
+
+def memory_limit_error(megabytes: int, location: Location | None, cause: str = "") -> LimitError:
+    more = advice(" If it only needs more, raise {}.", "memory_limit")
+    return LimitError(f"Stopped at the memory limit of {megabytes} MB.{cause}{more}", location)
+
+
+def late_error(seconds: float, fault: Term | None, location: Location | None) -> LimitError:
+    """``fault`` is what the worker said as it was stopped."""
+    match fault:
+        case Compound("events", (_, last, _)):  # it met the memory limit just then
+            return late_error(seconds, last, location)
+        case Compound("kb_error", (Compound("limit", (_, loop)), _)):
+            cause, place = _loop(loop)
+            return time_limit_error(seconds, place or location, cause)
+    return time_limit_error(seconds, location)
+
+
+def _inference_limit_error(most: int, loop: Term, location: Location | None) -> LimitError:
+    cause, place = _loop(loop)
+    error = InferenceLimitError(f"Stopped after {most:,} inferences.{cause}", place or location)
+    match loop:
+        case Compound("repeats", (*_, "left", int(depth))):
+            error.is_endless = depth >= _ENDLESS_DEPTH
+    return error
+
+
+def _loop(loop: Term) -> tuple[str, Location | None]:
+    """The sentences to append for a loop of ``prolog/worker/loops.pl``, and its place."""
+    match loop:
+        case Compound("repeats", (goal, tuple(listed), tuple(through), manner, _)):
+            places = [located(each, "") for each in listed]
+            lines = " or ".join(str(n) for n in sorted({at.line for at in places if at.line}))
+            words = f" {_show(goal)} keeps calling itself"
+            words += f" through {listing(map(_indicator, through))}" if through else ""
+            words += f", on line {lines}." if lines else "."
+            fix = _LEFT_RECURSION if manner == "left" else "Does each call get nearer a base case?"
+            return f"{words} {fix}", min(places, key=attrgetter("line"), default=None)
+        case Compound("runs", (goal, place)):
+            return f" {_show(goal)} was still running.", located(place, "")
+    return "", None
 
 
 def death_error(death: Died, megabytes: int, location: Location | None) -> KBEngineError:
@@ -64,8 +111,11 @@ def fault_error(
     if place != "nowhere":
         location = located(place, "")
     match problem:
-        case "memory":
-            return memory_limit_error(megabytes, location)
+        case Compound("limit", (Compound("inferences", (int(most),)), loop)):
+            return _inference_limit_error(most, loop, location)
+        case Compound("limit", (_, loop)):
+            cause, at = _loop(loop)
+            return memory_limit_error(megabytes, at or location, cause)
         case Compound("forbidden", (called,)):
             trust = advice(" If the rules are your own, pass {}.", "trust", True)
             return SandboxError(f"The sandbox forbids {_indicator(called)}.{trust}", location)
@@ -175,12 +225,13 @@ def _words(term: Term) -> str:
 
 def _show(term: Term) -> str:
     """The term, cut short, without the names that only the worker uses."""
+    serials = count()
 
     def tidy(node: Term, args: list[Term]) -> Term:
         if is_a(node, ":", 2) and isinstance(args[0], str) and args[0].startswith(UNIT_PREFIX):
             return args[1]
         if isinstance(node, Var):
-            return Var("_")
+            return Var("_", next(serials))
         if arguments(node):
             return with_arguments(node, args)
         return "missing" if node == MISSING else node

@@ -18,13 +18,14 @@ from kbengine.errors import SetupError
 from kbengine.resources import resource
 from kbengine.runtime.installation import require_prolog
 from kbengine.runtime.wire import END_OF_REPLY, decode_reply
-from kbengine.syntax.terms import is_a
+from kbengine.syntax.terms import Term
 from kbengine.syntax.writer import write_canonical
 
 _CHUNK = 1 << 16
 _MOST_PRINTED = 1 << 22
 _LAST_WORDS = 2000
-_SIGNALS = 10
+_SIGNALS = 100
+"""Prolog heeds none while it collects the garbage of a deep stack."""
 _LONGEST_WAIT = 0.05
 """Seconds between looks at whether the job was cancelled."""
 
@@ -108,15 +109,13 @@ class Process:
         self._reply = bytearray()
         return reply
 
-    def stop_query(self) -> bool:
-        """Whether the worker gave up the query that it was running, and is ready for another."""
+    def stop_rules(self) -> Term | None:
+        """Tells the worker to give up its query or its rows, and returns its reply, if any."""
         for _ in range(_SIGNALS):
             self._child.send_signal(signal.SIGUSR1)
             with suppress(TimedOut):
-                return is_a(
-                    decode_reply(self.receive(_LONGEST_WAIT, can_cancel=False)), "kb_error", 2
-                )
-        return False
+                return decode_reply(self.receive(_LONGEST_WAIT, can_cancel=False))
+        return None
 
     def printed(self) -> str:
         """What was printed since the last request; its start and end, if there was too much."""

@@ -57,6 +57,10 @@ class Question:
     """If given, the proof comes with the goal's needs; see ``prolog/explaining/needs.pl``."""
     needed: tuple[str, ...] = ()
     """The knowledge bases to load before the goal runs."""
+    seed: int | None = None
+    """If given, it decides the goal's random numbers."""
+    inferences: int | None = None
+    """If given, the most that the whole search may take."""
 
     @property
     def task(self) -> Term:
@@ -149,6 +153,10 @@ class Query:
             known = (make("-", name, self._unit(name)),) if is_needed else ()
             home = make("home", name, tuple(make("/", *each) for each in predicates), known)
         module, task = self._module(question.within), question.task
+        if question.inferences is not None:
+            task = make("bounded", question.inferences, task)
+        if question.seed is not None:
+            task = make("seeded", question.seed, task)
         if question.needed:
             task = make("needing", question.needed, task)
         if assumed := question.assuming:
@@ -197,11 +205,14 @@ class Query:
                 [reported(c) for c in listed if c != "spoilt"],
             )
             amendments.append(Amendment(replica.view.name, before, changes, replica.take(changes)))
-        for replica in sound:
-            replica.is_spoilt = False
+        error = None
         if is_a(event, "kb_error", 2):
+            error = failures.fault_error(event, self._connection.memory_limit, None)
+        for replica in sound:  # the limit on inferences can strike between a change and its note
+            replica.is_spoilt = isinstance(error, failures.InferenceLimitError)
+        if error:
             self._is_open = False
-            raise failures.fault_error(event, self._connection.memory_limit, None)
+            raise error
         self.is_over = event == "exhausted"
         self._is_open = not self.is_over
         return arguments(solutions), event, amendments

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 
@@ -17,7 +17,7 @@ from kbengine.runtime import failures
 from kbengine.runtime.query import Found, Question
 from kbengine.runtime.session import Session, shared_session
 from kbengine.runtime.unit import Unit
-from kbengine.runtime.world import Amendment, Standalone
+from kbengine.runtime.world import Amendment, Standalone, World
 from kbengine.syntax.terms import Compound, Term, Var, make
 from kbengine.syntax.writer import write_term
 
@@ -31,10 +31,19 @@ class Runtime:
     memory_limit: int = OPTIONS["memory_limit"].default
     trust: bool = False
     own_session: Session | None = None
+    seed: int | None = None
+    inferences: int | None = None
+    """These two, as in a ``Question``, make a search end in the same way on any machine."""
 
     @property
     def session(self) -> Session:
         return self.own_session or shared_session(self.memory_limit)
+
+    def solve(
+        self, question: Question, world: World, output: Callable[[str], object] | None = None
+    ) -> Generator[Found, None, None]:
+        bounded = replace(question, seed=self.seed, inferences=self.inferences)
+        return self.session.solve(bounded, world, self.time_limit, output)
 
     def decision(self, program: Program) -> Unit:
         return replace(Unit.of(program), trusted=self.trust, decision=True)
@@ -55,7 +64,7 @@ class Runtime:
         """The effect of each step of loading. It is always in the sandbox, as ``play`` is."""
         world, ending = _Recording(program), Var("Ending", -1)
         script = make("load", float(self.time_limit), tuple(map(_step_term, steps)))
-        question = Question(script, (ending,), transcripts=ending)
+        question = Question(script, (ending,), transcripts=ending, seed=self.seed)
         with closing(self.session.solve(question, world, self.time_limit + _GRACE)) as found:
             for step in steps:
                 due = deadline.Deadline(self.time_limit)
@@ -68,11 +77,11 @@ class Runtime:
 
     def _stopped_by(self, ending: Term) -> KBEngineError | None:
         match ending:
-            case "late":
-                return deadline.time_limit_error(self.time_limit, None)
             case Compound("kb_error", (problem, place)):
                 location = failures.located(place, "")
                 match problem:
+                    case Compound("limit", ("time", _)):
+                        return failures.late_error(self.time_limit, ending, None)
                     case Compound("forbidden", (called,)):
                         return SandboxError(f"It may not call {write_term(called)}.", location)
                     case Compound("raised", (Compound("error", (Compound(_, args), "in_file")),)):
@@ -85,7 +94,7 @@ class Runtime:
         self, program: Program, question: Question, records: Sequence[Relation] = ()
     ) -> Found | None:
         world = Standalone(program, trusted=self.trust, records=records)
-        with closing(self.session.solve(question, world, self.time_limit)) as found:
+        with closing(self.solve(question, world)) as found:
             return next(found, None)
 
 

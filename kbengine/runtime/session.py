@@ -145,7 +145,9 @@ class Session:
             with self._worker() as connection:
                 module = connection.module(unit, time_limit)
                 text = f"rows({question},{module},{seconds:f},{encoded[start, stop]})"
-                reply = connection.request(text, time_limit, location, seconds, encode_next)
+                reply = connection.request(
+                    text, time_limit, location, seconds, encode_next, runs_rules=True
+                )
             match reply:
                 case Compound("row_error", (tuple(values), Compound() as fault)):
                     cells = tuple(None if value == MISSING else value for value in values)

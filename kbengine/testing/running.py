@@ -147,9 +147,9 @@ class Runner:
     ) -> Iterator[Term]:
         """They share one time limit. What stops the query is a last event, ``stopped(Message)``."""
         goal = make("test", make("at", line_term(line), self._static), step)
-        question, limit = Question(goal, (_EVENT,), transcripts=_EVENT), self._runtime.time_limit
-        due, solve = deadline.Deadline(limit), self._runtime.session.solve
-        with closing(solve(question, world, limit, self._printed.append)) as solutions:
+        question = Question(goal, (_EVENT,), transcripts=_EVENT)
+        due = deadline.Deadline(self._runtime.time_limit)
+        with closing(self._runtime.solve(question, world, self._printed.append)) as solutions:
             for _ in count() if last is None else range(last + 1):
                 try:
                     with deadline.enforced(due):

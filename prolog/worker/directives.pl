@@ -21,7 +21,7 @@ kbengine/program/running.py makes what they change part of the program.
 %     - static(Indicators): no later directive may change these predicates;
 %     - run(Goal): Goal is called once, for Seconds at most.
 %
-%   Ending is `true`, `false`, `late`, or the kb_error/2 that stopped a Goal.
+%   Ending is `true`, `false`, or the kb_error/2 that stopped a Goal.
 
 load_step(Unit, Seconds, Steps, Ending) :-
     member(Step, Steps),
@@ -50,6 +50,7 @@ run(Site, Goal, Seconds, Truth) :-
 stopped(Ball, Ending) :-
     fault(Ball, Fault),
     (   subsumes_term(kb_error(raised(time_limit_exceeded), _), Fault)
-    ->  Ending = late
+    ->  nb_getval(kb_loop, Loop),
+        Ending = kb_error(limit(time, Loop), nowhere)
     ;   Ending = Fault
     ).

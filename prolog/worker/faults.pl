@@ -8,6 +8,7 @@
             undefined_problem/3         % +Unit, +Indicator, -Problem
           ]).
 :- use_module(goals, [goal_indicator/2, shown_indicator/2]).
+:- use_module(loops, [overflow_loop/2, running_loop/2]).
 :- use_module(units).
 
 /** <module> From exceptions to located problems
@@ -25,6 +26,20 @@ user:prolog_exception_hook(Ball, _, Frame, _) :-
 prolog:prolog_exception_hook(Ball, _, Frame, _, _) :-
     note_place(Ball, Frame).
 
+note_place(Ball, Frame) :-
+    Ball == inference_limit_exceeded,
+    nb_current(kb_bound, bound(Most, End)),
+    statistics(inferences, Now),
+    Now >= End,
+    \+ nb_current(kb_refusal, _),
+    running_loop(Frame, Loop),
+    nb_setval(kb_refusal, kb_error(limit(inferences(Most), Loop), nowhere)),
+    fail.
+note_place(Ball, Frame) :-
+    Ball == time_limit_exceeded,
+    running_loop(Frame, Loop),
+    nb_setval(kb_loop, Loop),
+    fail.
 note_place(Ball, Frame) :-
     \+ subsumes_term(error(resource_error(_), _), Ball),
     ( frame_place(Frame, 1000, Place) -> true ; Place = nowhere ),
@@ -49,7 +64,9 @@ fault(Ball, Fault) :-
     (   refusal(Refusal)
     ->  Fault = Refusal
     ;   subsumes_term(error(resource_error(_), _), Ball)
-    ->  Fault = kb_error(memory, nowhere)
+    ->  arg(2, Ball, Overflow),
+        overflow_loop(Overflow, Loop),
+        Fault = kb_error(limit(memory, Loop), nowhere)
     ;   subsumes_term(kb_error(_, _), Ball)
     ->  Fault = Ball
     ;   nb_current(kb_undefined, undefined(Indicator, Site)),

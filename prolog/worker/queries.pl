@@ -3,7 +3,6 @@
             is_open_query/1,            % +Id
             next_events/5,              % +Id, +Reply, +Units, +Wanted, -Events
             close_query/1,              % +Id
-            stop_query/1,               % +Signal
             free_units/1                % +Units
           ]).
 :- use_module(library(apply), [maplist/3]).
@@ -14,6 +13,7 @@
 :- use_module('../sandbox/memory', [forget_globals/0]).
 :- use_module('../sandbox/testing', [test_step/4]).
 :- use_module(assuming, [assume/2]).
+:- use_module(bounds, [bounded/2, seeded/2]).
 :- use_module(dialogues, [played/3]).
 :- use_module(directives, [load_step/4]).
 :- use_module(faults, [check_refusals/0, fault/2, forget_faults/0]).
@@ -46,7 +46,8 @@ Where tables can last, the engine of a query that has ended is kept for the next
 %     - play(Scripts, Transcripts), as for played/3, or play(load(Seconds, Steps), Ending), as for
 %       load_step/4, or play(test(At, Step), Event), as for test_step/4;
 %     - assuming(Where, Assumptions, Task), where Where is `here` or in(Name), as for assume/2;
-%     - needing(Names, Task), which first loads those knowledge bases.
+%     - needing(Names, Task), which first loads those knowledge bases;
+%     - seeded(Seed, Task) or bounded(Inferences, Task), as in bounds.pl.
 
 open_query(Id, Unit, Home, Task, Template) :-
     (   retract(spare(Engine))
@@ -76,7 +77,7 @@ last_event(ended(Event, Fitness)) :-
 
 fitness(Event, Fitness) :-
     (   has_lasting_tables,
-        Event \= kb_error(memory, _),
+        Event \= kb_error(limit(_, _), _),
         \+ nb_current(kb_seeded, true),
         statistics(table_space_used, Used),
         current_prolog_flag(table_space, Most),
@@ -106,6 +107,10 @@ perform(assuming(Where, Assumptions, Task), Unit) :-
 perform(needing(Names, Task), Unit) :-
     maplist(theory_unit, Names, _),
     perform(Task, Unit).
+perform(seeded(Seed, Task), Unit) :-
+    seeded(Seed, perform(Task, Unit)).
+perform(bounded(Inferences, Task), Unit) :-
+    bounded(Inferences, perform(Task, Unit)).
 perform(play(load(Seconds, Steps), Ending), Unit) :-
     !,
     load_step(Unit, Seconds, Steps, Ending).
@@ -203,14 +208,6 @@ retire(Id, Engine, Fitness, Units) :-
 close_query(Id) :-
     forall(( retract(query(Id, Engine)) ; retract(spare(Engine)) ),
            catch(engine_destroy(Engine), _, true)).
-
-%!  stop_query(+Signal) is det.
-%
-%   The handler of the host's signal. No catch/3 can hold back an abort. A library that is loading
-%   must not be left half loaded, so the host has to signal again.
-
-stop_query(_) :-
-    ( engine_self(_), \+ source_location(_, _) -> abort ; true ).
 
 %!  free_units(+Units) is det.
 %

@@ -8,6 +8,7 @@
 :- use_module(faults, [check_refusals/0, fault/2]).
 :- use_module(journal, [number_clauses_from/1]).
 :- use_module(loading, [load_unit/5]).
+:- use_module(loops, [running_loop/2]).
 :- use_module(queries).
 :- use_module(wire).
 :- autoload('../deciding/cases', [try_cases/5]).
@@ -37,13 +38,33 @@ connect(RequestDescriptor, ReplyDescriptor, MemoryBytes) :-
     set_prolog_flag(quasi_quotations, false),
     set_prolog_flag(stack_limit, MemoryBytes),
     set_prolog_flag(table_space, MemoryBytes),
-    on_signal(usr1, _, stop_query),
+    on_signal(usr1, _, stop_rules),
     send(ready).
 
 open_descriptor(Descriptor, Mode, Stream) :-
     atom_concat('/dev/fd/', Descriptor, Path),
     open(Path, Mode, Stream, [encoding(utf8), bom(false)]),
     set_stream(Stream, record_position(false)).
+
+%   The handler of the host's signal. No catch/3 can hold back an abort. A library that is loading
+%   must not be left half loaded, so the host has to signal again. It also has to, a few times, if
+%   no rule was running just then. The notes are records, which outlast an engine and a snapshot.
+
+stop_rules(_) :-
+    (   ( engine_self(_) ; nb_current(kb_on_rows, true) ),
+        \+ source_location(_, _),
+        sig_atomic(noted_loop)
+    ->  ( engine_self(_) -> abort ; report(stopped) )     % on rows, the host then kills the worker
+    ;   true
+    ).
+
+noted_loop :-
+    prolog_current_frame(Frame),
+    running_loop(Frame, Loop),
+    (   Loop == unknown, flag(kb_samples, Count, Count + 1), Count < 3
+    ->  fail
+    ;   recordz(kb_loop, Loop)
+    ).
 
 %!  serve is semidet.
 %
@@ -64,7 +85,10 @@ serve_request :-
     send(Reply).
 
 report(Ball) :-
-    fault(Ball, Fault),
+    fault(Ball, Raised),
+    flag(kb_samples, _, 0),
+    findall(Loop, ( recorded(kb_loop, Loop, Reference), erase(Reference) ), Loops),
+    ( Loops = [First|_] -> Fault = kb_error(limit(time, First), nowhere) ; Fault = Raised ),
     ( acyclic_term(Fault) -> send(Fault) ; send(kb_error(cyclic, nowhere)) ).
 
 send(Reply) :-
@@ -80,7 +104,9 @@ reply(amend(Unit, Orders), Reply) :-
 reply(check(Unit, Kinds), done) :-
     check_decision(Unit, Kinds).
 reply(rows(Question, Unit, Seconds, Rows), Reply) :-
-    answer_rows(Question, Unit, Rows, Seconds, Reply).
+    b_setval(kb_on_rows, true),
+    answer_rows(Question, Unit, Rows, Seconds, Reply),
+    b_setval(kb_on_rows, false).
 reply(cases(Unit, Plan, Seconds, Cases), Results) :-
     try_cases(Unit, Plan, Cases, Seconds, Results).
 reply(proof(Unit, Source, Cells, Fired), Reply) :-

@@ -1,0 +1,63 @@
+"""A limit's message names the call that repeats itself."""
+
+import pytest
+
+import kbengine
+from kbengine import LimitError
+
+LOOPS = """on(a, b).
+above(X, Z) :- above(X, Y), on(Y, Z).
+above(X, Y) :- on(X, Y).
+down(0, done) :- !.
+down(N, R) :- M is N - 1, down(M, R).
+up(N) :- down(500, _), M is N + 1, up(M).
+ping(X) :- pong(X). pong(X) :- ping(X).
+spin :- repeat, on(_, _), fail.
+sum([], 0).
+sum([H|T], S) :- sum(T, R), S is H + R.
+fact(0, 1).
+fact(N, F) :- N < -9, N > 9, fact(0, F), on(_, _).
+fact(N, F) :- M is N - 1, fact(M, G), F is N * G.
+"""
+
+
+def stopped(goal, **limits):
+    with kbengine.Engine(**limits) as engine, pytest.raises(LimitError) as caught:
+        engine.loads(LOOPS, name="k")
+        list(engine.solutions(goal))
+    return caught.value
+
+
+@pytest.mark.parametrize(
+    ("goal", "line", "words"),
+    [
+        ("down(-1, R)", 5, ", _) keeps calling itself, on line 5. Does each call"),
+        ("up(0)", 6, ") keeps calling itself, on line 6."),
+        ("ping(1)", 7, "ng(1) keeps calling itself through p"),
+        ("sum([1], _), spin", 8, "spin was still running"),
+    ],
+)
+def test_at_the_time_limit(goal, line, words):
+    error = stopped(goal, time_limit=0.2)
+    assert (error.location.line, words in error.message) == (line, True), error
+
+
+def test_at_the_memory_limit():
+    error = stopped("above(a, z)", memory_limit=16)
+    assert error.location.line == 2
+    assert "above(a, _) keeps calling itself, on line 2. This is left recursion" in error.message
+    assert "on line 12 or 13. Does each call" in stopped("fact(-1, _)", memory_limit=16).message
+
+
+def test_a_goal_that_is_no_rule_blames_none():
+    error = stopped("sum([1, 2], _), repeat, fail", time_limit=0.2)
+    assert (error.location, "sum" in error.message) == (None, False)
+
+
+def test_in_a_prediction_and_in_a_directive(write):
+    rules = kbengine.loads("f(X, a) :- w(X), X > 1.\nf(_, b).\nw(X) :- Y is X + 1, w(Y).")
+    with pytest.raises(LimitError, match="w/1 keeps calling itself, on line 3"):
+        rules.predict([{"x": 1}], time_limit=0.2)
+    with kbengine.Engine(time_limit=0.2) as engine:
+        with pytest.warns(kbengine.KBEngineWarning, match=r"w\(1\) keeps calling itself"):
+            engine.load(write("k.pl", "w(X) :- w(X).\n:- w(1)."))
