@@ -344,11 +344,24 @@ class VoteOptions(WindOptions, total=False):
     ]
 
 
-class MarkingOptions(TypedDict, total=False):
+class MarkingOptions(SeedOptions, total=False):
     ordered: Annotated[bool, Option("answers must come in the reference's order", default=False)]
     duplicates: Annotated[
         bool, Option("each answer must come as often as in the reference", default=False)
     ]
+    inferences: Annotated[
+        int | None,
+        Option(
+            "for one goal (default: 100 times the reference's, 10 million at least)",
+            "N",
+            range=_ABOVE_0,
+        ),
+    ]
+    folder: Annotated[
+        Literal["class", "submission"] | None,
+        Option("what a folder holds (default: a class, unless its files complete one another)"),
+    ]
+    show_hidden: Annotated[bool, Option("report on hidden goals in full", default=False)]
 
 
 class AdviceOptions(TypedDict, total=False):

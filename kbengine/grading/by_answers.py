@@ -2,43 +2,109 @@
 
 from __future__ import annotations
 
+import math
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import partial
 from itertools import islice
 
-from kbengine.errors import counted
+from kbengine.errors import RulesError, counted
+from kbengine.grading.effort import Allowance
 from kbengine.grading.goal_file import Exercise
+from kbengine.grading.reasons import reasons
 from kbengine.grading.results import Mistake
 from kbengine.grading.runner import Runner
 from kbengine.knowledge.answer_sets import AnswerSet
-from kbengine.knowledge.proof import Proof
-from kbengine.knowledge.solution import Solution, instance_of
+from kbengine.knowledge.solution import Solution
 from kbengine.options import Options
+from kbengine.syntax.terms import Term, arguments, fold, subterms, with_arguments
 
-SURPLUS = 1000
+_SURPLUS = 1000
 """How many more answers than the reference a submission may give, before it is stopped."""
-
+_ROUNDING = 1e-12
 _MOST_SHOWN, _LONGEST = 10, 300
 
 
-def mistake_in(
-    exercise: Exercise, expected: AnswerSet, came: AnswerSet, runner: Runner, options: Options
-) -> Mistake | None:
-    missing, extra = expected.without(came), came.without(expected)
-    if not (problem := _problem(expected, came, missing, extra, options)):
-        return None
-    listed = [_shown(each.answers[key] for key in each.keys) for each in (expected, came)]
-    proofs = tuple(_reasons(exercise, missing, extra, runner))
-    return Mistake(
-        exercise.text,
-        problem,
-        listed[0],
-        None if came.stopped_by and not came.keys else listed[1],
-        _shown(missing),
-        _shown(extra),
-        tuple(proof.text for proof in proofs),
-        _proofs=proofs,
-    )
+class ReferenceAnswers:
+    """What the reference answers to one goal. Raises if it has no definite answers."""
+
+    def __init__(self, reference: Runner, exercise: Exercise, options: Options) -> None:
+        self._exercise, self._options = exercise, options
+        run = partial(reference.answers, exercise.goal)
+        found = run(reference.runtime)
+        if error := found.stopped_by:
+            advice = "A goal can use once/1, limit/2 or catch/3."
+            problem = f"the reference does not finish this goal. {error} {advice}"
+            raise type(error)(problem, exercise.location)
+        self._allowance, again = Allowance.measured(
+            run, lambda each: [each.stopped_by], reference.runtime, options["inferences"]
+        )
+        if not again.stopped_by and again.keys != found.keys:
+            problem = "the reference gives other answers each time. Start with _ what may vary."
+            raise RulesError(problem, exercise.location)
+        self._floats = _distinct(_floats_in(found))
+        self._expected = self._rounded(found)
+
+    def mistake_in(self, runner: Runner, *, explains: bool = True) -> Mistake | None:
+        goal, expected = self._exercise.goal, self._expected
+        run = partial(runner.answers, goal, most=len(expected.keys) + _SURPLUS)
+        came = self._rounded(self._allowance.within(run, runner.runtime))
+        missing, extra = expected.without(came), came.without(expected)
+        if not (problem := _problem(expected, came, missing, extra, self._options)):
+            return None
+        listed = [_shown(each.answers[key] for key in each.keys) for each in (expected, came)]
+        mistake = Mistake(
+            self._exercise.text,
+            problem,
+            listed[0],
+            None if came.stopped_by and not came.keys else listed[1],
+            _shown(missing),
+            _shown(extra),
+            stopped=came.stopped_by is not None,
+        )
+        if not explains or came.stopped_by:
+            return mistake
+        proofs, remarks = reasons(goal, missing, extra, runner, self._allowance.most)
+        why = tuple(proof.text for proof in proofs)
+        return replace(mistake, why=why, remarks=remarks, _proofs=proofs)
+
+    def _rounded(self, found: AnswerSet) -> AnswerSet:
+        """With the reference's float in place of each that differs from it only by rounding."""
+
+        def snapped(term: Term, args: list[Term]) -> Term:
+            if isinstance(term, float) and math.isfinite(term):
+                at = bisect_left(self._floats, term)
+                near = self._floats[max(at - 1, 0) : at + 1]
+                return next((each for each in near if _agree(each, term)), term)
+            return with_arguments(term, args) if arguments(term) else term
+
+        if not self._floats:
+            return found
+        answers = {key: copy(answer) for key, answer in found.answers.items()}
+        for answer in answers.values():
+            answer.update({name: fold(value, snapped) for name, value in answer.items()})
+        return AnswerSet.of([answers[key] for key in found.keys], found.stopped_by)
+
+
+def _floats_in(found: AnswerSet) -> Iterable[float]:
+    parts = (part for answer in found.answers.values() for part in subterms((*answer.values(),)))
+    return (part for part in parts if isinstance(part, float) and math.isfinite(part))
+
+
+def _distinct(floats: Iterable[float]) -> list[float]:
+    kept: list[float] = []
+    for each in sorted(floats):
+        if not kept or not math.isclose(kept[-1], each, rel_tol=_ROUNDING):
+            kept.append(each)
+    return kept
+
+
+def _agree(wanted: float, found: float) -> bool:
+    """Zero has no digits to agree with, so it takes what is tiny."""
+    return math.isclose(wanted, found, rel_tol=_ROUNDING, abs_tol=_ROUNDING * (wanted == 0))
 
 
 def _problem(
@@ -53,27 +119,21 @@ def _problem(
     if missing or extra:
         kinds = {"missing answer": missing, "extra answer": extra}
         parts = [
-            f"{counted(len(own), kind)} ({'first: ' * (len(own) > 1)}{_shown(own)[0]})"
+            f"{counted(len(own), kind)} ({' ; '.join(_shown(own))})"
             for kind, own in kinds.items()
             if own
         ]
         return f"It has {' and '.join(parts)}."
-    if options["duplicates"] and Counter(expected.keys) != Counter(came.keys):
-        return "Some answers come more or less often than they should."
+    wanted, counts = Counter(expected.keys), Counter(came.keys)
+    for key in (key for key in wanted if options["duplicates"] and wanted[key] != counts[key]):
+        [answer] = _shown([expected.answers[key]])
+        return f"It gives {answer} {counted(counts[key], 'time')}, not {wanted[key]}."
     orders = [list(e.keys if options["duplicates"] else e.answers) for e in (expected, came)]
-    if options["ordered"] and orders[0] != orders[1]:
-        return "The answers come in another order."
+    for place, keys in enumerate(zip(*orders, strict=True) if options["ordered"] else (), 1):
+        if keys[0] != keys[1]:
+            right, wrong = _shown(expected.answers[key] for key in keys)
+            return f"The answers come in another order: number {place} is {wrong}, not {right}."
     return None
-
-
-def _reasons(
-    exercise: Exercise, missing: Sequence[Solution], extra: Sequence[Solution], runner: Runner
-) -> Iterator[Proof]:
-    """An answer that is missing only as it is written may still hold, and then has no reason."""
-    for answers, should_hold in ((missing, False), (extra, True)):
-        found = runner.why(instance_of(exercise.goal, answers[0])) if answers else None
-        if found is not None and found.holds is should_hold:
-            yield found.proof
 
 
 def _shown(answers: Iterable[Solution]) -> tuple[str, ...]:

@@ -6,15 +6,24 @@ proof, both programs are also run as written, on an instance of each of their ru
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from kbengine.analysis.diff import Diff
 from kbengine.analysis.gate import Gate, proved
 from kbengine.api.diff import diff
-from kbengine.errors import KBEngineError, OptionError, RulesError, SetupError, assignments
+from kbengine.errors import (
+    KBEngineError,
+    LimitError,
+    OptionError,
+    RulesError,
+    SandboxError,
+    SetupError,
+    assignments,
+)
+from kbengine.faces import option
 from kbengine.geometry.values import Cell
-from kbengine.grading.by_answers import mistake_in
+from kbengine.grading.by_answers import ReferenceAnswers
 from kbengine.grading.goal_file import Exercise
 from kbengine.grading.results import Mistake
 from kbengine.grading.runner import Runner
@@ -24,9 +33,10 @@ from kbengine.options import DEFAULTS, checked
 from kbengine.program.annotations import TreeHelpers
 from kbengine.program.program import Program
 from kbengine.reasoning import sets
+from kbengine.recognition.classes import Unrelated
 from kbengine.recognition.shape import OutcomeIn
 from kbengine.study.study import Study
-from kbengine.syntax.terms import Indicator, Term, Var, make
+from kbengine.syntax.terms import Indicator, Term, Var, make, variables
 from kbengine.syntax.writer import write_term
 
 Instance = Mapping[str, Cell]
@@ -102,20 +112,59 @@ class ReferenceTheory:
             if repr(wanted) == repr(came):
                 return None
             said = [() if each is None else (write_term(each),) for each in (wanted, came)]
-            problem = f"It gives another outcome where {assignments(instance)}."
+            right, wrong = (each[0] if each else "no outcome" for each in said)
+            problem = f"It gives {wrong}, not {right}, where {assignments(instance)}."
             return Mistake(self._exercise.text, problem, said[0], said[1])
         values = (instance.get(feature.name) for feature in self._theory.features)
         inputs: list[Term] = [0 if value is None else value for value in values]
         outcome = [Var("Outcome")] if shape.outcome is OutcomeIn.LAST_ARGUMENT else []
         goal = make("once", make(self._predicate.name, *inputs, *outcome))
         probe = replace(self._exercise, goal=goal, text=write_term(goal))
-        expected = self._reference.answers(goal)
-        if expected.stopped_by:
+        try:
+            expected = ReferenceAnswers(self._reference, probe, DEFAULTS)
+        except (LimitError, RulesError, SandboxError):
             return None
-        return mistake_in(probe, expected, runner.answers(goal), runner, DEFAULTS)
+        return expected.mistake_in(runner)
 
 
 def _doubt(found: Diff) -> str:
     if found.witness is not None:
         return f"It gives another outcome where {assignments(found.witness)}."
     return " ".join(["It cannot be proved equivalent.", *found.notes[:1]])
+
+
+def implied_exercises(reference: Runner) -> Iterator[Exercise]:
+    """With no goals: all the answers of a finite relation, or else a proof for each decision."""
+    program = reference.program
+    loaded, location = (
+        LoadedProgram(program.source, program, DEFAULTS, reference.runtime),
+        program.at(0),
+    )
+    predicates, has_outcome = _decisions(loaded)
+    if not predicates:
+        raise OptionError(f"it is no theory, so say what to ask with {option('goals')}.", location)
+    for predicate in predicates:
+        goal = make(predicate.name, *(Var(f"X{n + 1}") for n in range(predicate.arity)))
+        if not has_outcome or not _is_relation(reference, goal):
+            goal = make("equivalent", make("/", *predicate))
+        yield Exercise(goal, write_term(goal), location)
+
+
+def _decisions(loaded: LoadedProgram) -> tuple[Sequence[Indicator], bool]:
+    """The predicates that decide, and whether the outcome is the last argument."""
+    try:
+        shape = loaded.evaluator().theory.shape
+    except Unrelated as separate:
+        return separate.predicates, False
+    except RulesError:
+        return (), False
+    predicates = shape.predicates if loaded.has_decision() else ()
+    return predicates, shape.outcome is OutcomeIn.LAST_ARGUMENT
+
+
+def _is_relation(reference: Runner, goal: Term) -> bool:
+    """Whether its answers can be listed, and an input has several. A proof sees only the first."""
+    found = reference.answers(goal, reference.runtime)
+    rows = [tuple(answer.values()) for answer in found.answers.values()]
+    is_listed = not found.stopped_by and not variables(tuple(rows))
+    return is_listed and len({row[:-1] for row in rows}) < len(rows)

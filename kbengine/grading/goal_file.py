@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
@@ -22,11 +24,28 @@ from kbengine.program.program import Program
 from kbengine.program.running import Loading
 from kbengine.program.versions import Version
 from kbengine.runtime.runtime import Runtime
+from kbengine.syntax.built_ins import homes_of
 from kbengine.syntax.declarations import obey, operators_after
+from kbengine.syntax.operators import Operators
 from kbengine.syntax.reader import Reader, Sentence
-from kbengine.syntax.terms import Compound, Indicator, Term, indicator, is_a
+from kbengine.syntax.terms import Compound, Indicator, Term, Var, indicator, is_a, make
+from kbengine.syntax.writer import write_term
+from kbengine.testing.suite import as_text
 
-_DIRECTIVES = "include(File), load(File), attach(File, Options) and theory(Name, Predicate/Arity)"
+_DIRECTIVES = (
+    "part(Name, Points), part(Name, Points, hidden), forbid([Name/Arity]), tests(File), "
+    "include(File), load(File), attach(File, Options) and theory(Name, Predicate/Arity)"
+)
+_BEGINS_TESTS = re.compile(r"^\s*:-\s*begin_tests\(", re.MULTILINE)
+_SYNTAX = {("!", 0), (";", 2), ("->", 2), ("*->", 2)}
+
+
+@dataclass(frozen=True)
+class Part:
+    name: str
+    points: float
+    is_hidden: bool
+    location: Location
 
 
 @dataclass(frozen=True)
@@ -35,6 +54,16 @@ class Exercise:
     text: str
     location: Location
     hint: str | None = None
+    part: Part | None = None
+    suite: Path | None = None
+    """If given, it stands for all the tests of this plunit file."""
+
+    @property
+    def called(self) -> Term:
+        """The goal that it puts to a submission."""
+        if predicate := self.theory:
+            return make(predicate.name, *[Var("_")] * predicate.arity)
+        return self.goal.args[1] if is_a(self.goal, "for_all", 2) else self.goal
 
     @property
     def theory(self) -> Indicator | None:
@@ -45,6 +74,8 @@ class Exercise:
 @dataclass
 class GoalFile:
     exercises: list[Exercise] = field(default_factory=list)
+    parts: list[Part] = field(default_factory=list)
+    forbidden: list[Indicator] = field(default_factory=list)
     given: Program = field(default_factory=lambda: Program("goals", ()))
     """Clauses that every file gets, in place of its own for the same predicates."""
     layers: dict[str, Layer] = field(default_factory=dict)
@@ -57,23 +88,26 @@ class GoalFile:
     def needs_engine(self) -> bool:
         return bool(self.layers or self.theories or self.state.table is not None)
 
-    def completed(self, program: Program) -> Program:
-        own = [c for c in program.clauses if c.predicate not in self.given.predicates]
-        return replace(program, clauses=own).followed_by(self.given)
+    def add(self, exercise: Exercise) -> None:
+        self.exercises.append(replace(exercise, part=self.parts[-1] if self.parts else None))
 
 
 def read_goal_file(path: PathLike, declarations: Sequence[Term], runtime: Runtime) -> GoalFile:
     """Goals are read under the reference's declarations."""
     text, goal_file = read_text(path, RulesError), GoalFile(files=[Path(path)])
+    if _BEGINS_TESTS.search(text):
+        goal_file.add(Exercise("true", "", Location(str(path)), suite=Path(path)))
+        return goal_file
     lines, operators = text.split("\n"), operators_after(declarations, is_strict=True)
     for sentence in Reader(text, str(path), operators):
         location = Location(str(path), sentence.line)
         if is_a(sentence.term, ":-", 1):
-            _set_up(goal_file, sentence.term.args[0], Path(path).parent, location, runtime)
+            if not _marks(goal_file, sentence.term.args[0], location, operators):
+                _set_up(goal_file, sentence.term.args[0], Path(path).parent, location, runtime)
             for declaration, _ in goal_file.given.declarations:
                 obey(declaration, operators)
         else:
-            goal_file.exercises.append(_exercise(sentence, lines, location))
+            goal_file.add(_exercise(sentence, lines, location))
     if not goal_file.exercises:
         raise RulesError("it holds no goal. End each with a full stop.", Location(str(path)))
     return goal_file
@@ -92,11 +126,35 @@ def _exercise(sentence: Sentence, lines: Sequence[str], location: Location) -> E
     )
 
 
+def _marks(goal_file: GoalFile, directive: Term, location: Location, operators: Operators) -> bool:
+    """Obeys a directive on how goals are marked, and says whether it is one."""
+    match directive:
+        case Compound("part", (name, int() | float() as points, *how)) if how in ([], ["hidden"]):
+            title = as_text(name)
+            if not 0 <= points < math.inf or any(each.name == title for each in goal_file.parts):
+                raise RulesError("a part needs a name of its own, and 0 points or more.", location)
+            goal_file.parts.append(Part(title, points, bool(how), location))
+        case Compound("forbid", (listed,)):
+            for each in listed if isinstance(listed, tuple) else (listed,):
+                predicate = named(each)
+                is_known = predicate in _SYNTAX or predicate in goal_file.given.predicates
+                if not predicate or not (is_known or homes_of(predicate)):
+                    raise RulesError(
+                        f"{write_term(each, operators)} is no built-in, library or included "
+                        "predicate. Write Name/Arity, as in reverse/2, (is)/2 or (!)/0.",
+                        location,
+                    )
+                goal_file.forbidden.append(predicate)
+        case _:
+            return False
+    return True
+
+
 def _set_up(
     goal_file: GoalFile, directive: Term, folder: Path, location: Location, runtime: Runtime
 ) -> None:
-    def file(name: object) -> Path:
-        path = folder / (str(name) if Path(str(name)).suffix else f"{name}.pl")
+    def file(name: object, ending: str = ".pl") -> Path:
+        path = folder / (str(name) if Path(str(name)).suffix else f"{name}{ending}")
         if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
             raise SandboxError(f"{name} is outside the folder of the goals. Move it in.", location)
         goal_file.files.append(path)
@@ -111,6 +169,8 @@ def _set_up(
             )
             more = consult(text, str(path), path=path, loading=loading, is_strict=True)
             goal_file.given = goal_file.given.followed_by(more)
+        case Compound("tests", (str(name),)):
+            goal_file.add(Exercise("true", "", location, suite=file(name, ".plt")))
         case Compound("load", (str(name),)):
             path = file(name)
             program = parse(read_rules_file(path), str(path), None, DEFAULTS, path=path)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from dataclasses import replace
@@ -13,18 +13,18 @@ from typing import Unpack
 
 from tqdm import tqdm
 
-from kbengine.errors import Location, OptionError, listing, warn
+from kbengine.errors import OptionError
 from kbengine.faces import FACE
 from kbengine.files import PathLike
 from kbengine.grading.grader import Grader
 from kbengine.grading.results import Grade, Grades
+from kbengine.grading.submissions import Finder, Submission
 from kbengine.knowledge.parsing import distinct_names
 from kbengine.options import BudgetOptions, GradeOptions, checked, only
 from kbengine.public import public
 from kbengine.runtime.runtime import Runtime
 from kbengine.runtime.session import Session
 
-_ENDINGS = (".pl", ".pro", ".prolog")
 _MOST_AT_ONCE = 4
 
 
@@ -39,25 +39,26 @@ def grade(
 ) -> Grades:
     """Compares the answers to the goals in a file or, with none, proves theories equivalent.
 
-    A folder stands for the Prolog files in it and below it.
+    In a folder, each file and each subfolder is a submission.
 
     >>> files = [f"examples/course/02-lists/{n}.pl" for n in ("solution", "exercises", "goals")]
     >>> [each.passed for each in kbengine.grade(*files)]
     [False]
     """
     given = checked(options, GradeOptions)
-    runtime = Runtime(**only(given, BudgetOptions))
+    runtime = Runtime(**only(given, BudgetOptions), seed=given["seed"])
     grader = Grader(reference, goals, runtime, given)
     listed = [submissions] if isinstance(submissions, str | os.PathLike) else submissions
-    paths = [file for each in listed for file in files_in(each, grader.own_files, warns=True)]
-    if not paths:
+    finder = Finder(grader.ownership.graded, grader.own_files)
+    found = [one for each in listed for one in finder.submissions(Path(each), given["folder"])]
+    if not found:
         raise OptionError("there is no submission to grade.")
     sessions: SimpleQueue[Session] = SimpleQueue()
 
-    def grade_one(path: Path, name: str) -> Grade:
+    def grade_one(submission: Submission, name: str) -> Grade:
         session = sessions.get()
         try:
-            return grader.grade(path, name, replace(runtime, own_session=session))
+            return grader.grade(submission, name, replace(runtime, own_session=session))
         finally:
             sessions.put(session)
 
@@ -67,30 +68,7 @@ def grade(
         for _ in range(count):
             sessions.put(stack.enter_context(closing(Session(runtime.memory_limit))))
         stack.callback(pool.shutdown, cancel_futures=True)
-        done = pool.map(grade_one, paths, distinct_names(paths))
-        shown = tqdm(done, total=len(paths), disable=None if progress else True, leave=False)
-        return Grades(tuple(shown), tuple(grader.goals))
-
-
-def files_in(path: PathLike, but: Sequence[Path] = (), *, warns: bool = False) -> Iterator[Path]:
-    """The file itself, or those of a folder that are Prolog, and neither hidden nor ``but``."""
-    if not (folder := Path(path)).is_dir():
-        yield folder
-        return
-    own = {os.path.realpath(each) for each in but}
-    every = [
-        file
-        for file in sorted(folder.rglob("*"))
-        if not file.is_dir()
-        if not any(part.startswith(".") for part in file.relative_to(folder).parts)
-        if os.path.realpath(file) not in own
-    ]
-    found = [file for file in every if file.suffix.lower() in _ENDINGS]
-    if not found:
-        raise OptionError(
-            f"it holds no file that ends in {', '.join(_ENDINGS)}.", Location(str(path))
-        )
-    if warns and (others := [f.relative_to(folder) for f in sorted({*every} - {*found})]):
-        problem = f"not graded, by their endings: {listing(others)}. Give one by name to grade it."
-        warn(problem, Location(str(path)))
-    yield from found
+        done = pool.map(grade_one, found, distinct_names([each.path for each in found]))
+        shown = tqdm(done, total=len(found), disable=None if progress else True, leave=False)
+        questions = tuple(grader.questions)
+        return Grades(tuple(shown), tuple(each.goal for each in questions), questions)

@@ -2,99 +2,144 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial, reduce
 from pathlib import Path
+from typing import Protocol
 
 from kbengine.errors import (
     KBEngineError,
-    LimitError,
-    OptionError,
     RulesError,
     SandboxError,
     SetupError,
     collected_warnings,
+    listing,
     warn,
 )
-from kbengine.faces import option
 from kbengine.files import PathLike, read_text
-from kbengine.grading.by_answers import SURPLUS, mistake_in
-from kbengine.grading.by_proof import ReferenceTheory
+from kbengine.grading.by_answers import ReferenceAnswers
+from kbengine.grading.by_examples import ReferenceExamples
+from kbengine.grading.by_proof import ReferenceTheory, implied_exercises
+from kbengine.grading.by_tests import ReferenceSuite
 from kbengine.grading.goal_file import Exercise, GoalFile, read_goal_file
-from kbengine.grading.results import Grade, Mistake
+from kbengine.grading.loading import Texts, despite_errors
+from kbengine.grading.ownership import Ownership
+from kbengine.grading.results import Grade, Mistake, Question
 from kbengine.grading.runner import Runner
-from kbengine.knowledge.answer_sets import AnswerSet
-from kbengine.knowledge.loaded import LoadedProgram
-from kbengine.options import DEFAULTS, Options
-from kbengine.program import goals
+from kbengine.grading.submissions import ENDINGS, Submission
+from kbengine.options import Options
 from kbengine.program.consulting import consult
 from kbengine.program.program import Program
 from kbengine.program.running import Loading
 from kbengine.program.style import Style
-from kbengine.recognition.classes import Unrelated
-from kbengine.recognition.shape import OutcomeIn
 from kbengine.runtime.runtime import Runtime
-from kbengine.syntax.terms import Indicator, Term, Var, indicator, make, subterms, variables
-from kbengine.syntax.writer import write_term
+from kbengine.syntax.terms import Term, indicator, is_a, make, subterms
+
+
+class Check(Protocol):
+    def mistake_in(self, runner: Runner) -> Mistake | None: ...
 
 
 class Grader:
     def __init__(
         self, reference: PathLike, goals: PathLike | None, runtime: Runtime, options: Options
     ) -> None:
-        text, path = read_text(reference, RulesError), Path(reference)
-        self._goal_file = GoalFile()
+        path, self._goal_file, self._options = Path(reference), GoalFile(), options
         with collected_warnings() as notes:
-            program = self._consulted(text, path, runtime, path=path)
+            program = self._consulted([path], runtime)
         if goals is not None:
             self._goal_file = read_goal_file(goals, [t for t, _ in program.declarations], runtime)
         if self._goal_file.given.clauses:  # which its directives must see
-            program, notes = self._consulted(text, path, runtime, path=path), []
+            program, notes = self._consulted([path], runtime), []
         for note in notes:
             warn(note)
-        self._reference, self._options = Runner(program, self._goal_file, runtime), options
-        exercises = self._goal_file.exercises or list(_implied(self._reference))
-        self._expected = [(exercise, self._expectation(exercise)) for exercise in exercises]
-        self.goals = [exercise.text for exercise in exercises]
-        self.own_files = [path, *program.files, *self._goal_file.files]
+        self._reference = Runner(program, self._goal_file, runtime)
+        self._suites: list[ReferenceSuite] = []
+        written = self._goal_file.exercises or implied_exercises(self._reference)
+        self._checks = [pair for exercise in written for pair in self._checks_of(exercise)]
+        self.questions = [*self._questions()]
+        given = self._goal_file.given
+        setting = reduce(Program.followed_by, (s.suite.helpers for s in self._suites), given)
+        self.ownership = Ownership(
+            program.without(given.predicates),
+            setting,
+            [*given.predicates, *(each for suite in self._suites for each in suite.shared)],
+            [exercise.called for exercise, _ in self._checks],
+            has_engine=self._goal_file.needs_engine,
+        )
+        self.own_files = [path, *program.files, *self._goal_file.files, *setting.files]
 
-    def _expectation(self, exercise: Exercise) -> AnswerSet | ReferenceTheory:
-        if exercise.theory:
-            return ReferenceTheory(self._reference, exercise, exercise.theory)
-        found = self._reference.answers(exercise.goal)
-        if found.stopped_by:
-            raise type(found.stopped_by)(
-                f"the reference does not finish this goal. {found.stopped_by} "
-                "A goal can use once/1, limit/2 or catch/3.",
-                exercise.location,
-            )
-        return found
+    def _checks_of(self, exercise: Exercise) -> Iterator[tuple[Exercise, Check]]:
+        if exercise.suite:
+            self._suites.append(ReferenceSuite(self._reference, exercise.suite, self._options))
+            yield from self._suites[-1].exercises(exercise)
+        elif exercise.theory:
+            yield exercise, ReferenceTheory(self._reference, exercise, exercise.theory)
+        elif is_a(exercise.goal, "for_all", 2):
+            yield exercise, ReferenceExamples(self._reference, exercise, self._options)
+        else:
+            yield exercise, ReferenceAnswers(self._reference, exercise, self._options)
 
-    def grade(self, path: Path, name: str, runtime: Runtime) -> Grade:
+    def _questions(self) -> Iterator[Question]:
+        """A part's goals share its points. Any other goal is worth one."""
+        counts = Counter(exercise.part for exercise, _ in self._checks)
+        for empty in (each for each in self._goal_file.parts if not counts[each]):
+            raise RulesError(f"the part {empty.name} has no goal.", empty.location)
+        if not counts:
+            raise RulesError("no test of it runs.", self._goal_file.exercises[0].location)
+        for number, (exercise, _) in enumerate(self._checks, 1):
+            if (part := exercise.part) is None:
+                yield Question(exercise.text, None, 1, hidden=False)
+            else:
+                text = f"hidden goal {number}" if self._is_withheld(exercise) else exercise.text
+                yield Question(text, part.name, part.points / counts[part], part.is_hidden)
+
+    def _is_withheld(self, exercise: Exercise) -> bool:
+        return bool(exercise.part and exercise.part.is_hidden) and not self._options["show_hidden"]
+
+    def grade(self, submission: Submission, name: str, runtime: Runtime) -> Grade:
+        errors: list[KBEngineError] = []
+        made = partial(Grade.of, name, self.questions, errors=errors)
         with collected_warnings() as notes:
             try:
-                runner = self._submission(path, runtime)
+                runner = self._loaded(submission, runtime, errors)
             except SetupError:
                 raise
             except KBEngineError as error:
-                return Grade(name, False, 0, str(error), (), tuple(notes))
-            mistakes = tuple(self._mistakes(runner))
-        return Grade(name, not mistakes, len(self.goals) - len(mistakes), None, mistakes, (*notes,))
+                return made(problem=str(error), notes=notes)
+            return made(mistakes=[*self._mistakes(runner)], notes=notes)
 
-    def _submission(self, path: Path, runtime: Runtime) -> Runner:
-        """A submission is read with no path, so that it cannot include the reference."""
-        program = self._consulted(read_text(path, RulesError), path, runtime, path=None)
-        for directive, line in program.skipped:
+    def _loaded(
+        self, submission: Submission, runtime: Runtime, errors: list[KBEngineError]
+    ) -> Runner:
+        """It can load its own files and no others, so it cannot include the reference."""
+        if not submission.files:
+            raise RulesError(f"It has no file that ends in {listing(ENDINGS)}.")
+
+        def load(texts: Texts) -> Runner:
+            program = self.ownership.kept_apart(self._consulted(submission.roots, runtime, texts))
+            return Runner(program, self._goal_file, runtime, self._bans(program))
+
+        texts = {file.resolve(): read_text(file, RulesError) for file in submission.files}
+        runner = despite_errors(load, texts, errors)
+        for directive, line in runner.program.skipped:
             if any(indicator(part) in (("halt", 0), ("halt", 1)) for part in subterms(directive)):
-                raise SandboxError("It halts while it loads.", program.at(line))
-        return Runner(program, self._goal_file, runtime)
+                raise SandboxError("It halts while it loads.", runner.program.at(line))
+        return runner
 
-    def _consulted(self, text: str, source: Path, runtime: Runtime, path: Path | None) -> Program:
-        given = self._goal_file.given
+    def _consulted(
+        self, roots: Sequence[Path], runtime: Runtime, texts: Texts | None = None
+    ) -> Program:
+        given, first = self._goal_file.given, roots[0]
         return consult(
-            text,
-            str(source),
-            path=path,
+            read_text(first, RulesError) if texts is None else texts[first.resolve()],
+            str(first),
+            path=first,
+            followed_by=roots[1:],
+            texts=texts,
             under=[term for term, _ in given.declarations],
             holds=runtime.holds,
             loading=Loading(runtime.run, lambda: given, given.predicates),
@@ -102,61 +147,31 @@ class Grader:
             is_strict=True,
         )
 
+    def _bans(self, program: Program) -> Term | None:
+        """A submission may define a predicate of its own by a forbidden name."""
+        if not (forbidden := self._goal_file.forbidden):
+            return None
+        own = program.without(self._goal_file.given.predicates).predicates
+        sources = {program.at(clause.line).source for clause in program.clauses}
+        listed = (make("-", make("/", *p), "foreign" if p in own else "any") for p in forbidden)
+        return make("$kb_bans", tuple(listed), tuple(sorted(sources)))
+
     def _mistakes(self, runner: Runner) -> Iterator[Mistake]:
-        """Once a goal has passed a limit, later ones that call the same predicates are not run."""
-        runaways: dict[frozenset[Indicator], str] = {}
-        for number, (exercise, expected) in enumerate(self._expected, 1):
-            called = self._called(exercise.goal)
-            if isinstance(expected, ReferenceTheory):
-                mistake = expected.mistake_in(runner)
-            elif called in runaways:
-                problem = f"It was not run, since {runaways[called]} passed a limit."
-                mistake = Mistake(exercise.text, problem)
-            else:
-                came = runner.answers(exercise.goal, len(expected.keys) + SURPLUS)
-                if isinstance(came.stopped_by, LimitError) and not came.keys:
-                    runaways[called] = exercise.text
-                mistake = mistake_in(exercise, expected, came, runner, self._options)
-            if mistake:
-                yield replace(mistake, hint=exercise.hint, number=number)
-
-    def _called(self, goal: Term) -> frozenset[Indicator]:
-        named = filter(None, map(indicator, goals.calls(goal)))
-        return frozenset(named).intersection(self._reference.program.predicates)
-
-
-def _implied(reference: Runner) -> Iterator[Exercise]:
-    """With no goals: all the answers of a finite relation, or else a proof for each decision."""
-    program = reference.program
-    loaded, location = (
-        LoadedProgram(program.source, program, DEFAULTS, reference.runtime),
-        program.at(0),
-    )
-    predicates, has_outcome = _decisions(loaded)
-    if not predicates:
-        raise OptionError(f"it is no theory, so say what to ask with {option('goals')}.", location)
-    for predicate in predicates:
-        goal = make(predicate.name, *(Var(f"X{n + 1}") for n in range(predicate.arity)))
-        if not has_outcome or not _is_relation(reference, goal):
-            goal = make("equivalent", make("/", *predicate))
-        yield Exercise(goal, write_term(goal), location)
-
-
-def _decisions(loaded: LoadedProgram) -> tuple[Sequence[Indicator], bool]:
-    """The predicates that decide, and whether the outcome is the last argument."""
-    try:
-        shape = loaded.evaluator().theory.shape
-    except Unrelated as separate:
-        return separate.predicates, False
-    except RulesError:
-        return (), False
-    predicates = shape.predicates if loaded.has_decision() else ()
-    return predicates, shape.outcome is OutcomeIn.LAST_ARGUMENT
-
-
-def _is_relation(reference: Runner, goal: Term) -> bool:
-    """Whether its answers can be listed, and an input has several. A proof sees only the first."""
-    found = reference.answers(goal)
-    rows = [tuple(answer.values()) for answer in found.answers.values()]
-    is_listed = not found.stopped_by and not variables(tuple(rows))
-    return is_listed and len({row[:-1] for row in rows}) < len(rows)
+        """Of a hidden goal, nothing gets out but that it is wrong."""
+        for place, (exercise, check) in enumerate(self._checks):
+            is_withheld = self._is_withheld(exercise)
+            with collected_warnings() if is_withheld else nullcontext():
+                if lacking := self.ownership.lacking(runner.program, place):
+                    mistake: Mistake | None = Mistake(
+                        exercise.text, f"It does not define {listing(lacking)}."
+                    )
+                else:
+                    mistake = check.mistake_in(runner)
+            if mistake and is_withheld:
+                yield Mistake(
+                    self.questions[place].goal, "Wrong.", number=place + 1, _is_goal=False
+                )
+            elif mistake:
+                yield replace(
+                    mistake, hint=exercise.hint, number=place + 1, _is_goal=not exercise.suite
+                )

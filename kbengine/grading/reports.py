@@ -1,7 +1,8 @@
-"""Grades as CSV and JUnit XML."""
+"""Grades as CSV, JUnit XML and Gradescope's results.json."""
 
 from __future__ import annotations
 
+import json
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from kbengine.formats.writers import table
@@ -9,11 +10,30 @@ from kbengine.grading.results import Grades, printable
 
 
 def as_csv(grades: Grades) -> str:
-    rows = [
-        (each.name, str(each.passed).lower(), each.right, len(grades.goals), each.reason())
-        for each in grades
-    ]
-    return table.write([("name", "passed", "right", "goals", "reason"), *rows])
+    rows = [grades.row(each) | {"passed": str(each.passed).lower()} for each in grades]
+    return table.write([tuple(rows[0]), *(tuple(row.values()) for row in rows)])
+
+
+def as_gradescope(grades: Grades) -> str:
+    """For one submission. Without ``output_format``, Gradescope would read the output as HTML."""
+    [grade] = grades
+    feedback = {mistake.number: mistake.feedback() for mistake in grade.mistakes}
+    tests = []
+    for number, question in enumerate(grades.questions, 1):
+        wrong = grade.problem or feedback.get(number)
+        tests.append(
+            {
+                "name": ": ".join(filter(None, [question.part, question.goal])),
+                "score": 0 if wrong else question.points,
+                "max_score": question.points,
+                "status": "failed" if wrong else "passed",
+                "output": printable(wrong or ""),
+                "visibility": "hidden" if question.hidden else "visible",
+            }
+        )
+    output = printable("\n".join(grade.loading()))
+    page = {"score": grade.score, "output": output, "output_format": "text", "tests": tests}
+    return json.dumps(page, indent=2) + "\n"
 
 
 def as_junit(grades: Grades) -> str:

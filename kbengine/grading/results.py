@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
-from kbengine.errors import counted
+from kbengine.errors import KBEngineError, counted
 from kbengine.knowledge.proof import Proof
 from kbengine.knowledge.results import Result
 from kbengine.knowledge.tabular import Record
@@ -15,10 +17,21 @@ from kbengine.layout import Block, Table
 
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """What XML cannot hold, and what a terminal would obey."""
+_DIGITS = 9
 
 
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+@dataclass(frozen=True)
+class Question(Result):
+    """A goal or a test, and what it is worth. A hidden one is named only by its number."""
+
+    goal: str
+    part: str | None
+    points: float
+    hidden: bool
 
 
 @dataclass(frozen=True)
@@ -38,20 +51,35 @@ class Mistake(Result):
     """The comment above the goal."""
     number: int = 0
     """The goal's place among the goals, from 1."""
+    instance: str | None = None
+    """For a goal with generated inputs, the smallest that was found to fail."""
+    remarks: tuple[str, ...] = ()
+    stopped: bool = False
+    """Whether an error or a limit ended the search."""
+    _is_goal: bool = field(default=True, repr=False)
     _proofs: tuple[Proof, ...] = field(default=(), repr=False, compare=False)
 
     def proofs(self) -> tuple[Proof, ...]:
         """Those whose text is in ``why``."""
         return self._proofs
 
+    def heading(self) -> str:
+        return f"?- {self.goal}." if self._is_goal else self.goal
+
+    def feedback(self) -> str:
+        lines = [f"It fails for {self.instance}."] if self.instance else []
+        lines += [self.problem, *self.remarks, *(f"why: {tree}" for tree in self.why)]
+        return "\n".join([*lines, f"hint: {self.hint}"] if self.hint else lines)
+
     def words(self) -> list[str]:
-        lines = [self.problem]
-        if self.came is not None:
-            lines.append(f"expected: {' ; '.join(self.expected) or 'false'}")
-            lines.append(f"came:     {' ; '.join(self.came) or 'false'}")
-        lines += [line for tree in self.why for line in f"why: {tree}".splitlines()]
-        lines += [f"hint: {self.hint}"] if self.hint else []
-        return ["\n  ".join([f"?- {self.goal}.", *lines])]
+        return [f"{self.heading()}\n{textwrap.indent(self.feedback(), '  ')}"]
+
+
+@dataclass(frozen=True)
+class PartScore(Result):
+    name: str
+    score: float
+    max_score: float
 
 
 @dataclass(frozen=True)
@@ -64,15 +92,61 @@ class Grade(Result):
     """Why it could not be run at all."""
     mistakes: tuple[Mistake, ...]
     notes: tuple[str, ...]
+    """The warnings of loading it."""
+    score: float
+    max_score: float
+    parts: tuple[PartScore, ...]
+    errors: tuple[str, ...]
+    """The errors of loading it. Each left a clause out."""
+
+    @staticmethod
+    def of(
+        name: str,
+        questions: Sequence[Question],
+        *,
+        errors: Sequence[KBEngineError],
+        notes: Sequence[str],
+        mistakes: Sequence[Mistake] = (),
+        problem: str | None = None,
+    ) -> Grade:
+        wrong = {mistake.number for mistake in mistakes}
+        right = [] if problem else [q for n, q in enumerate(questions, 1) if n not in wrong]
+
+        def points(among: Sequence[Question], part: str | None = None) -> float:
+            return round(math.fsum(q.points for q in among if part in (None, q.part)), _DIGITS)
+
+        names = dict.fromkeys(each.part for each in questions if each.part is not None)
+        in_order = sorted(
+            errors, key=lambda e: (e.location.source, e.location.line) if e.location else ("", 0)
+        )
+        return Grade(
+            name,
+            len(right) == len(questions),
+            len(right),
+            problem,
+            tuple(mistakes),
+            tuple(notes),
+            points(right),
+            points(questions),
+            tuple(PartScore(part, points(right, part), points(questions, part)) for part in names),
+            tuple(dict.fromkeys(map(str, in_order))),
+        )
+
+    def loading(self) -> list[str]:
+        """All that there is to say of how it loaded."""
+        return [*filter(None, [self.problem]), *(f"error: {e}" for e in self.errors), *self.noted()]
 
     def details(self) -> str:
-        parts = [*filter(None, [self.problem]), *map(str, self.mistakes), *self.noted()]
+        """Goals in a row that have the same feedback share it."""
+        parts = self.loading()
+        for feedback, alike in groupby(self.mistakes, Mistake.feedback):
+            parts += [*(each.heading() for each in alike), textwrap.indent(feedback, "  ")]
         return f"{self.name}\n" + textwrap.indent("\n".join(parts), "  ") if parts else ""
 
     def reason(self) -> str:
         """One line on why it fails, or nothing."""
-        first = (f"{each.goal}: {each.problem}" for each in self.mistakes)
-        return " ".join((self.problem or next(first, "")).split())
+        first = [*self.errors, *(f"{each.goal}: {each.problem}" for each in self.mistakes)]
+        return "" if self.passed else " ".join((self.problem or first[0]).split())
 
 
 @dataclass(frozen=True)
@@ -81,6 +155,8 @@ class Grades(Result):
 
     submissions: tuple[Grade, ...]
     goals: tuple[str, ...]
+    questions: tuple[Question, ...]
+    """One for each of the goals."""
 
     def __bool__(self) -> bool:
         return all(each.passed for each in self.submissions)
@@ -93,19 +169,27 @@ class Grades(Result):
         return [f"{passed} of {counted(len(self.submissions), 'submission')} passed."]
 
     def words(self) -> list[Block]:
+        width = 4 if any(each.part is not None for each in self.questions) else 3
         rows = [
-            (each.name, "pass" if each.passed else "FAIL", f"{each.right} of {len(self.goals)}")
+            (
+                each.name,
+                "pass" if each.passed else "FAIL",
+                f"{each.right} of {len(self.goals)}",
+                f"{round(each.score, 2):g} of {round(each.max_score, 2):g}",
+            )[:width]
             for each in self
         ]
-        table = Table(("name", "result", "right"), rows, names=3)
+        table = Table(("name", "result", "right", "score")[:width], rows, names=width)
         return [*(each.details() for each in self), table, *self.summary()]
 
     def __str__(self) -> str:
         return printable(self.rendered())
 
     def _records(self) -> list[Record]:
-        return [
-            {"name": g.name, "passed": g.passed, "right": g.right}
-            | {"goals": len(self.goals), "reason": g.reason()}
-            for g in self.submissions
-        ]
+        return [self.row(each) for each in self]
+
+    def row(self, grade: Grade) -> Record:
+        row: Record = {"name": grade.name, "passed": grade.passed, "right": grade.right}
+        row |= {"goals": len(self.goals), "reason": grade.reason()}
+        row |= {"score": grade.score, "max_score": grade.max_score}
+        return row | {f"part {each.name}": each.score for each in grade.parts}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import cached_property
 
 from kbengine.engine.snapshot import Layer, Snapshot
@@ -22,20 +23,29 @@ from kbengine.syntax.terms import Term
 
 
 class Runner:
-    """Each goal starts from the clauses as they were loaded."""
+    """Each goal starts from the clauses as they were loaded.
 
-    def __init__(self, program: Program, goal_file: GoalFile, runtime: Runtime) -> None:
-        self.program = goal_file.completed(program)
+    ``bans`` is a declaration of ``prolog/sandbox/bans.pl``, under which goals run.
+    """
+
+    def __init__(
+        self, program: Program, goal_file: GoalFile, runtime: Runtime, bans: Term | None = None
+    ) -> None:
+        given = goal_file.given
+        self.program = self.guarded = program.without(given.predicates).followed_by(given)
         self.runtime, self._goal_file = runtime, goal_file
+        if bans:
+            declarations = [*self.program.declarations, (bans, 0)]
+            self.guarded = replace(self.program, declarations=declarations)
         runtime.session.check(Unit.of(self.program), runtime.time_limit)
 
-    def answers(self, goal: Term, most: int = MOST_ANSWERS) -> AnswerSet:
-        return answer_set(self._world(), goal, self.program.operators, self.runtime, most)
+    def answers(self, goal: Term, runtime: Runtime, most: int = MOST_ANSWERS) -> AnswerSet:
+        return answer_set(self._world(), goal, self.program.operators, runtime, most)
 
-    def why(self, goal: Term) -> Why | None:
+    def why(self, goal: Term, inferences: int) -> Why | None:
         """None where the search for it raises an error, or passes a limit."""
-        question, seconds = why_question(goal, None), self.runtime.time_limit
-        found = self.runtime.session.solve(question, self._world(), seconds)
+        runtime = replace(self.runtime, inferences=inferences)
+        found = runtime.solve(why_question(goal, None), self._world())
         with suppress(KBEngineError), closing(found):
             return explained(next(found))
         return None
@@ -48,7 +58,7 @@ class Runner:
 
     @cached_property
     def _standalone(self) -> Standalone:
-        return Standalone(self.program)
+        return Standalone(self.guarded)
 
     @cached_property
     def _engine(self) -> tuple[Snapshot, State]:
@@ -56,5 +66,5 @@ class Runner:
         own = {
             n: Layer(version, checked({"predicate": str(p)})) for n, p in goal_file.theories.items()
         }
-        snapshot = Snapshot(goal_file.layers | own, version, self.runtime)
+        snapshot = Snapshot(goal_file.layers | own, Version.of(self.guarded), self.runtime)
         return snapshot, goal_file.state.of(snapshot.knowledge_bases)

@@ -26,6 +26,11 @@ class AnswerSet:
     answers: Mapping[Hashable, Solution]
     stopped_by: KBEngineError | None = None
 
+    @staticmethod
+    def of(found: Sequence[Solution], stopped_by: KBEngineError | None) -> AnswerSet:
+        keys = [_key(answer) for answer in found]
+        return AnswerSet(keys, dict(zip(keys, found, strict=True)), stopped_by)
+
     def without(self, other: AnswerSet) -> list[Solution]:
         """The answers that the other is known to lack."""
         own = () if other.stopped_by else self.answers.items()
@@ -45,9 +50,8 @@ def answer_set(
         raise
     except KBEngineError as error:
         return AnswerSet((), {}, error)
-    keys = [_key(answer) for answer in found]
     flood = LimitError(f"There are more than {most:,} answers.") if len(found) > most else None
-    return AnswerSet(keys, dict(zip(keys, found, strict=True)), flood)
+    return AnswerSet.of(found, flood)
 
 
 def _renamed(answer: Solution) -> Solution:

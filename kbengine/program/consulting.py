@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
@@ -43,6 +43,7 @@ def consult(
     *,
     path: Path | None = None,
     followed_by: Sequence[Path] = (),
+    texts: Mapping[Path, str] | None = None,
     under: Iterable[Term] = (),
     holds: Holds | None = None,
     loading: Loading | None = None,
@@ -53,11 +54,12 @@ def consult(
     """The program in a normalised text. Only one with a ``path`` can reach other files.
 
     The files that it is ``followed_by`` are loaded next, as by ``swipl FILE...``.
+    Given ``texts``, by their real paths, it can load only those.
     It is read ``under`` earlier declarations, which are no part of the result.
     ``holds`` decides the conditions of ``:- if``, and a new ``loading`` runs the directives.
     Given its ``style``, slips are warned of. Strictly, ``<=`` and its like are errors.
     """
-    consultation = _Consultation(source, path, list(under), holds, loading, is_strict)
+    consultation = _Consultation(source, path, list(under), holds, loading, is_strict, texts)
     consultation.read(text, followed_by)
     program = consultation.program(ends, style)
     if not consultation.has_tests:
@@ -82,10 +84,11 @@ class _Consultation:
         holds: Holds | None,
         loading: Loading | None,
         is_strict: bool,
+        texts: Mapping[Path, str] | None = None,
         *,
         with_tests: bool = False,
     ) -> None:
-        self._with_tests, self.has_tests = with_tests, False
+        self._with_tests, self.has_tests, self._texts = with_tests, False, texts
         self._source, self._under, self._holds = source, under, holds
         self._loading = loading or Loading()
         self._initializations: dict[str, list[tuple[Term, Sentence]]] = {}
@@ -134,7 +137,9 @@ class _Consultation:
     def tests(self, text: str, followed_by: Sequence[Path]) -> tuple[WrittenTests, Sequence[Path]]:
         """Its units, and the other files. A second reading keeps their faults from the program."""
         setting = self._source, self._first, self._under, self._holds, self._loading.anew()
-        again = _Consultation(*setting, self._user.operators.is_strict, with_tests=True)
+        again = _Consultation(
+            *setting, self._user.operators.is_strict, self._texts, with_tests=True
+        )
         own = {section.file for section in self._sections}
         program: list[Section] = []
         tests: list[Section] = []
@@ -344,6 +349,10 @@ class _Consultation:
         assert beside
         for ending in _ENDINGS if text and text.isprintable() else ():
             path = Path(os.path.realpath(os.path.normpath(beside.parent / f"{text}{ending}")))
+            if self._texts is not None:
+                if path in self._texts:
+                    return path
+                continue
             if not any(map(path.is_relative_to, self._folders)):
                 problem = f"{write_term(name)} is outside the program's folder. Move it in."
                 raise SandboxError(problem, location)
@@ -354,7 +363,7 @@ class _Consultation:
     def _text(self, path: Path, source: str, location: Location) -> str:
         self._read.append(path)
         limits.FILES.check(len(self._read) + 1, location)
-        raw = files.read_rules_file(path)
+        raw = files.read_rules_file(path) if self._texts is None else self._texts[path].encode()
         self._size += len(raw)
         limits.FILE_SIZE.check(self._size, location)
         return files.decode(raw, source, RulesError)

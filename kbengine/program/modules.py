@@ -7,7 +7,7 @@ see keeps it, and any other becomes ``name@module``.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -82,6 +82,16 @@ def flattened(
     return names.applied() if names.settle_clashes(main) else sentences
 
 
+def with_own_names(
+    sentences: list[Sentence], predicates: Iterable[Indicator], owner: str, source: str
+) -> list[Sentence]:
+    """Flattened sentences, in which these predicates become ``name@owner``."""
+    user = Module(USER, Operators())
+    names = Names([Section(user, source, sentences)], {USER: user}, source)
+    names.rename(predicates, owner)
+    return names.applied()
+
+
 class Names:
     """What each module defines, and which predicate each of its goals means."""
 
@@ -105,6 +115,10 @@ class Names:
             Sentence(recursion.run(self._sentence(term, section.module)), self._line, text)
             for section, (term, _, text) in self._each()
         ]
+
+    def rename(self, predicates: Iterable[Indicator], owner: str) -> None:
+        for each in predicates:
+            self._renamed[self._owner(self._modules[USER], each), each] = f"{each.name}@{owner}"
 
     def settle_clashes(self, main: Module) -> bool:
         """Chooses new names, and says whether there are any."""

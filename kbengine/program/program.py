@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -216,6 +216,9 @@ class Program(Annotated):
             [*self.files, *later.files],
             annotations=[*self.annotations, *later.annotations],
         )
+
+    def without(self, predicates: Container[Indicator]) -> Program:
+        return replace(self, clauses=[c for c in self.clauses if c.predicate not in predicates])
 
     def at(self, line: int) -> Location:
         return Location(self.source, line)

@@ -119,6 +119,8 @@ def fault_error(
         case Compound("forbidden", (called,)):
             trust = advice(" If the rules are your own, pass {}.", "trust", True)
             return SandboxError(f"The sandbox forbids {_indicator(called)}.{trust}", location)
+        case Compound("banned", (called,)):
+            return SandboxError(f"The assignment forbids {_indicator(called)}.", location)
         case Compound("qualified", (term,)):
             return SandboxError(
                 f"{_show(term)} names a module, and rules may define only their own predicates. "

@@ -38,6 +38,11 @@ def built_in(called: Indicator | None, libraries: Iterable[str] = ()) -> BuiltIn
     return None
 
 
+def homes_of(called: Indicator) -> list[str]:
+    """The libraries that define it, among them ``system`` and ``autoload``."""
+    return [*_predicates().get(called, ())]
+
+
 def exported_operators(library: str) -> list[Compound]:
     rows = (row for row in _rows("operator") if row[0] == library)
     return [Compound("op", (int(priority), kind, name)) for _, name, kind, priority in rows]

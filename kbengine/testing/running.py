@@ -23,10 +23,10 @@ from kbengine.runtime.query import Question
 from kbengine.runtime.runtime import Runtime
 from kbengine.runtime.wire import line_term
 from kbengine.runtime.world import Amendment, Standalone
-from kbengine.syntax.terms import Compound, String, Term, Var, arguments, is_a, make, variables
+from kbengine.syntax.terms import Compound, Term, Var, arguments, is_a, make, variables
 from kbengine.syntax.writer import write_term
 from kbengine.testing.results import Outcome, Status, SuiteResult
-from kbengine.testing.suite import Suite, Test, Unit
+from kbengine.testing.suite import Suite, Test, Unit, as_text
 
 _EVENT = Var("Event", -1)
 _MOST_PROOFS = 10
@@ -69,6 +69,10 @@ class Runner:
         self._printed: list[str] = []
         self.stopped: list[Test] = []
         """The tests that met a limit or the sandbox, and so lost what they had changed."""
+        self.errors: list[KBEngineError] = []
+        """What stopped them."""
+        self.outcomes: list[Outcome] = []
+        self._by_test: dict[int, list[Outcome]] = {}
 
     @property
     def version(self) -> Version:
@@ -76,13 +80,21 @@ class Runner:
         return self._world.view(None).layers[0]
 
     def run(self) -> SuiteResult:
-        return SuiteResult.of([each for unit in self._suite.units for each in self._unit(unit)])
+        for unit in self._suite.units:
+            self.outcomes += (own := [*self._unit(unit)])
+            for test in unit.tests:
+                self._by_test.setdefault(id(test), own)
+        return SuiteResult.of(self.outcomes)
+
+    def outcomes_of(self, test: Test) -> Sequence[Outcome]:
+        """After the run. They are its unit's, if that could not be entered."""
+        return self._by_test[id(test)]
 
     def _unit(self, unit: Unit) -> Iterator[Outcome]:
         settings, at = unit.settings, self._program.at(unit.line)
         whole = partial(Outcome, unit.name, "", at.source, int(at.line))
         if settings.blocked is not None:
-            yield whole("skipped", f"the unit is blocked: {_text(settings.blocked)}")
+            yield whole("skipped", f"the unit is blocked: {as_text(settings.blocked)}")
             return
         step = make("enter", settings.condition, settings.setup, settings.cleanup)
         [event] = self._events(step, unit.line, self._world)
@@ -92,18 +104,19 @@ class Runner:
             )
             return
         for test in unit.tests:
-            yield from self._test(test)
+            self._by_test[id(test)] = self._test(test)
+            yield from self._by_test[id(test)]
         [event] = self._events(make("leave", event.args[0]), unit.line, self._world)
         self._warn_of(event, unit.line)
 
     def _test(self, test: Test) -> list[Outcome]:
-        at, name = self._program.at(test.line), _text(test.name)
+        at, name = self._program.at(test.line), as_text(test.name)
 
         def outcome(status: Status, message: str, label: str = "") -> Outcome:
             printed, self._printed[:] = "".join(self._printed), []
             if test.settings.fixme is not None and status in ("passed", "failed"):
                 verdict = "it passes now" if status == "passed" else "it still fails"
-                status, message = "fixme", f"{_text(test.settings.fixme)} ({verdict})"
+                status, message = "fixme", f"{as_text(test.settings.fixme)} ({verdict})"
             called = f"{name} ({label})" if label else name
             return Outcome(test.unit, called, at.source, int(at.line), status, message, printed)
 
@@ -156,6 +169,7 @@ class Runner:
                         found = next(solutions, None)
                 except _STOPS as error:
                     deadline.current().check(self._program.at(line))
+                    self.errors.append(error)
                     yield make("stopped", self._placed(error, line))
                     return
                 if found is None:
@@ -170,7 +184,7 @@ class Runner:
             case "passed" | "choice_point":
                 return "passed", ""
             case "blocked":
-                return "blocked", _text(test.settings.blocked or "")
+                return "blocked", as_text(test.settings.blocked or "")
             case "fails":
                 return "failed", "the goal fails."
             case "succeeds" if test.expects == "fail":
@@ -181,11 +195,11 @@ class Runner:
                 got = _assignments(_checked(test), values)
                 return "failed", f"expected {expected}" + (f", but got {got}." if got else ".")
             case Compound("answers", (got, wanted)):
-                return "failed", f"expected the answers {_text(wanted)}, but got {_text(got)}."
+                return "failed", f"expected the answers {as_text(wanted)}, but got {as_text(got)}."
             case Compound("threw", (ball,)):
-                return "failed", f"expected it to throw {expected}, but got {_text(ball)}."
+                return "failed", f"expected it to throw {expected}, but got {as_text(ball)}."
             case Compound("assertion", (goal,)):
-                return "failed", f"the assertion {_text(goal)} fails."
+                return "failed", f"the assertion {as_text(goal)} fails."
             case "late":
                 return "failed", f"it ran past its timeout of {test.settings.timeout:g} s."
         return self._worded(verdict, test.line)
@@ -204,7 +218,7 @@ class Runner:
             case Compound("raised", (Compound() as fault,)):
                 error = failures.fault_error(fault, self._runtime.memory_limit, None)
                 return "failed", self._placed(error, line)
-        return "failed", _text(arguments(event)[0])
+        return "failed", as_text(arguments(event)[0])
 
     def _warn_of(self, cleanup: Term, line: int) -> None:
         if cleanup != "done":
@@ -235,11 +249,5 @@ def _checked(test: Test) -> tuple[Var, ...]:
 
 
 def _assignments(names: Sequence[Var], values: Term) -> str:
-    pairs = zip(names, map(_text, arguments(values)), strict=True)
+    pairs = zip(names, map(as_text, arguments(values)), strict=True)
     return ", ".join(f"{name.name} = {value}" for name, value in pairs if value != "_")
-
-
-def _text(term: Term) -> str:
-    if isinstance(term, String):
-        return term.text
-    return term if isinstance(term, str) else write_term(term)

@@ -13,7 +13,7 @@ from kbengine.program.building import build_program, standardised
 from kbengine.program.program import Program
 from kbengine.program.running import Loading, Run
 from kbengine.syntax.reader import Sentence
-from kbengine.syntax.terms import Compound, Term, Var, arguments, indicator, is_a, make
+from kbengine.syntax.terms import Compound, String, Term, Var, arguments, indicator, is_a, make
 from kbengine.syntax.writer import write_term
 
 _COMPARISONS = {("==", 2), ("=", 2), ("=@=", 2), ("=:=", 2)}
@@ -47,6 +47,10 @@ class Test:
     settings: Settings = Settings()
     problem: str = ""
     """Why it cannot be run."""
+
+    @property
+    def title(self) -> str:
+        return f"{self.unit}:{as_text(self.name)}"
 
 
 @dataclass(frozen=True)
@@ -86,6 +90,12 @@ class Suite:
             unit, names = known[name], chosen if isinstance(chosen, tuple) else (chosen,)
             tests = [test for test in unit.tests if isinstance(chosen, Var) or test.name in names]
             yield replace(unit, tests=tests)
+
+
+def as_text(term: Term) -> str:
+    if isinstance(term, String):
+        return term.text
+    return term if isinstance(term, str) else write_term(term)
 
 
 def read_suite(program: Program, run: Run) -> Suite:

@@ -18,6 +18,7 @@
 :- use_module('../worker/journal', [claim/3]).
 :- use_module('../worker/settings', [under_settings/2]).
 :- use_module('../worker/units').
+:- use_module(bans, [is_banned/3]).
 :- use_module(depth, [without_depth_limit/1]).
 :- use_module(policy, [library_verdict/4, qualified_safe/2]).
 
@@ -44,7 +45,7 @@ alter a goal that has been judged.
 %   each goal G that is left until it is called.
 
 guarded(Site, Goal, Guarded) -->
-    (   { var(Goal) }
+    (   { var(Goal) ; is_banned(Site, Goal, _) }
     ->  later(Site, Goal, Guarded)
     ;   { inline(Goal) ; \+ callable(Goal) }
     ->  { Guarded = Goal }
@@ -304,6 +305,8 @@ late(Site, Goal) :-
     ->  without_depth_limit(late_under_limit(Site, Goal))
     ;   \+ callable(Goal)
     ->  must_be(callable, Goal)
+    ;   is_banned(Site, Goal, Indicator)
+    ->  refuse_for(Site, banned(Indicator))
     ;   control(Goal, _, _, _)
     ->  guarded(Site, Goal, Guarded, _, []),
         run(plain(Guarded), Site, Goal)

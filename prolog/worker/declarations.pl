@@ -6,6 +6,7 @@
 :- use_module(library(apply), [convlist/3, exclude/3, include/3, partition/4]).
 :- use_module(library(error), [domain_error/2, must_be/2]).
 :- use_module(library(lists), [append/3]).
+:- use_module('../sandbox/bans', [declare_bans/3]).
 :- use_module('../sandbox/libraries', [needless_library/1, safe_library/2]).
 :- use_module(goals, [contains/2]).
 :- use_module(settings, [note_settings/1]).
@@ -28,6 +29,8 @@ declare(Unit, Declaration) :-
     ;   domain_error(declaration, Declaration)
     ).
 
+declaration('$kb_bans'(Bans, Sources), Unit) :-
+    declare_bans(Unit, Bans, Sources).
 declaration(dynamic(Predicates), Unit) :-
     dynamic(Unit:Predicates).
 declaration(discontiguous(Predicates), Unit) :-

@@ -129,7 +129,7 @@ def test_the_limit_is_for_a_row_and_not_for_the_table(session: Session) -> None:
 
 
 def test_an_endless_rule_is_stopped(session: Session) -> None:
-    with pytest.raises(LimitError, match=r"rules\.pl: .*time limit.*`time_limit`"):
+    with pytest.raises(LimitError, match=r"rules\.pl:2: .*time limit.*`time_limit`"):
         session.fire(decision("decide(_, a, 1) :- p.\np :- p."), [[1]], 0.2)
     assert session.fire(decision(GRADES), [[6]], 5) == ([1], ["high"])
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import kbengine
 from kbengine.cli import options, output
+from kbengine.errors import OptionError
 from kbengine.options import GradeOptions
 from kbengine.saving import check_output, write_atomically
 
@@ -22,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--to",
         dest="form",
-        choices=("table", *_BY_ENDING.values()),
+        choices=("table", *_BY_ENDING.values(), "gradescope"),
         help="what to write (default: by the file's ending, else a table)",
     )
     options.add(parser, "output", GradeOptions, "json")
@@ -30,17 +31,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from kbengine.grading import reports
-    from kbengine.grading.grade import files_in
+    from kbengine.grading.submissions import ENDINGS, files_in
 
     if arguments.output:
-        submitted = [file for each in arguments.submissions for file in files_in(each)]
+        submitted = [
+            f
+            for p in map(Path, arguments.submissions)
+            for f in (p, *files_in(p))
+            if f.suffix.lower() in ENDINGS
+        ]
         check_output(arguments.output, kept=submitted)
+    if arguments.form == "gradescope":
+        if len(arguments.submissions) > 1 or arguments.folder == "class":
+            raise OptionError(
+                "Gradescope's results are for one submission. Give one file or folder."
+            )
+        arguments.folder = "submission"
     given = arguments.reference, arguments.submissions, arguments.goals
     grades = kbengine.grade(*given, progress=True, **options.given(arguments, GradeOptions))
     usual = (
         "json" if arguments.json else _BY_ENDING.get(Path(arguments.output or "").suffix.lower())
     )
     writers = {"csv": reports.as_csv, "junit": reports.as_junit, "table": "{}\n".format}
+    writers["gradescope"] = reports.as_gradescope
     form = arguments.form or usual or "table"
     text = output.as_json(grades.to_dict()) + "\n" if form == "json" else writers[form](grades)
     if arguments.output:

@@ -1,0 +1,51 @@
+"""How many inferences a submission may take. Unlike seconds, they are the same on any machine."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Generic, TypeVar
+
+from kbengine.errors import KBEngineError
+from kbengine.runtime.failures import InferenceLimitError
+from kbengine.runtime.runtime import Runtime
+
+T = TypeVar("T")
+
+_LEAST, _STEP = 100_000, 10
+"""The reference's own count is rounded up to this, times a power of the step."""
+_FACTOR = 100
+
+
+@dataclass(frozen=True)
+class Allowance(Generic[T]):
+    """For runs that give a ``T``."""
+
+    errors_in: Callable[[T], Iterable[KBEngineError | None]]
+    enough: int
+    """For the reference."""
+    most: int
+
+    @staticmethod
+    def measured(
+        reference: Callable[[Runtime], T],
+        errors_in: Callable[[T], Iterable[KBEngineError | None]],
+        runtime: Runtime,
+        most: int | None,
+    ) -> tuple[Allowance[T], T]:
+        """With a run of the reference, which must be known to end."""
+        enough = _LEAST
+        while _cut_short(errors_in(found := reference(replace(runtime, inferences=enough)))):
+            enough *= _STEP
+        return Allowance(errors_in, enough, most or _FACTOR * enough), found
+
+    def within(self, run: Callable[[Runtime], T], runtime: Runtime) -> T:
+        """A short run comes first, so that a left recursion costs little."""
+        found = run(replace(runtime, inferences=min(self.enough, self.most)))
+        if self.most <= self.enough or all(e.is_endless for e in _cut_short(self.errors_in(found))):
+            return found
+        return run(replace(runtime, inferences=self.most))
+
+
+def _cut_short(errors: Iterable[KBEngineError | None]) -> list[InferenceLimitError]:
+    return [each for each in errors if isinstance(each, InferenceLimitError)]

@@ -1,0 +1,133 @@
+"""Which files make up each student's work."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from kbengine.errors import KBEngineError, Location, OptionError, RulesError, listing, warn
+from kbengine.faces import advice
+from kbengine.files import read_text
+from kbengine.program import directives
+from kbengine.program.program import Clause
+from kbengine.syntax.declarations import directive_goals, path_text
+from kbengine.syntax.operators import Operators
+from kbengine.syntax.reader import Reader
+from kbengine.syntax.terms import Indicator, arguments, indicator
+
+ENDINGS = (".pl", ".pro", ".prolog")
+
+
+@dataclass(frozen=True)
+class Submission:
+    path: Path
+    """The file or folder that names it."""
+    files: Sequence[Path]
+    roots: Sequence[Path]
+    """Those of the files that no other loads."""
+
+
+class _Outline(NamedTuple):
+    defines: set[Indicator | None]
+    calls: set[Indicator | None]
+    loads: set[str]
+    """The stems of other files."""
+
+
+class Finder:
+    """``graded`` has the predicates of the task, and ``own`` the instructor's files."""
+
+    def __init__(self, graded: Collection[Indicator], own: Sequence[Path]) -> None:
+        self._graded, self._own = {*graded}, {each.resolve() for each in own}
+        self._outline = cache(_outline)
+
+    def submissions(self, path: Path, reading: str | None) -> list[Submission]:
+        """``reading`` says whether a folder is a ``class`` or a ``submission``."""
+        if not path.is_dir():
+            return [Submission(path, [path], [path])]
+        every = [each for each in files_in(path) if each.resolve() not in self._own]
+        files = [each for each in every if each.suffix.lower() in ENDINGS]
+        if reading == "submission":
+            return [self._whole(path, files)]
+        at = Location(str(path))
+        if not files:
+            raise OptionError(f"it holds no file that ends in {', '.join(ENDINGS)}.", at)
+        if others := [each.relative_to(path) for each in sorted({*every} - {*files})]:
+            warn(f"not graded, by their endings: {listing(others)}. Give one by name.", at)
+        if reading is None and self._are_parts(path, files):
+            other = advice(" If it is a class, pass {}.", "folder", "class")
+            warn(f"its files complete one another, so it is graded as one submission.{other}", at)
+            return [self._whole(path, files)]
+        return [*self._members(path, files)]
+
+    def _members(self, folder: Path, files: Sequence[Path]) -> Iterator[Submission]:
+        """A subfolder is one student's, unless two of its files answer the same question."""
+        inside: dict[Path, list[Path]] = {}
+        for file in files:
+            inside.setdefault(folder / file.relative_to(folder).parts[0], []).append(file)
+        for path, own in inside.items():
+            if self._compete(own):
+                yield from self._members(path, own)
+            else:
+                yield self._whole(path, own)
+
+    def _compete(self, files: Sequence[Path]) -> bool:
+        answered: Counter[Indicator | None] = Counter()
+        for file in files if len(files) > 1 else ():
+            answered.update(self._outline(file).defines & self._graded)
+            if max(answered.values(), default=0) > 1:
+                return True
+        return False
+
+    def _are_parts(self, folder: Path, files: Sequence[Path]) -> bool:
+        """Whether each file has its share in one answer, which no two students' files would."""
+        if len(files) < 2 or all(each.parent != folder for each in files) or self._compete(files):
+            return False
+        outlines = {file: self._outline(file) for file in files}
+
+        def has_share(file: Path) -> bool:
+            own, others = outlines[file], [o for f, o in outlines.items() if f != file]
+            is_used = any(own.defines & o.calls - o.defines or file.stem in o.loads for o in others)
+            return is_used or bool(own.defines & self._graded) or len(own.loads) > 1
+
+        return all(map(has_share, files))
+
+    def _whole(self, path: Path, files: Sequence[Path]) -> Submission:
+        several = files if len(files) > 1 else ()
+        loaded = {stem for file in several for stem in self._outline(file).loads - {file.stem}}
+        return Submission(path, files, [f for f in files if f.stem not in loaded] or files[:1])
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Those that are not hidden, and are no links to files elsewhere."""
+    return [
+        file
+        for file in sorted(folder.rglob("*"))
+        if not file.is_dir()
+        if not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(folder).parts)
+        if file.resolve().is_relative_to(folder.resolve())
+    ]
+
+
+def _outline(file: Path) -> _Outline:
+    """As far as it can be read."""
+    found = _Outline(set(), set(), set())
+    with suppress(KBEngineError):
+        reader = Reader(read_text(file, RulesError), str(file), Operators())
+        reader.is_skipping = True
+        for term, _, _ in reader:
+            if not directive_goals(term):
+                clause = Clause.of(term)
+                found.defines.add(indicator(clause.head))
+                found.calls.update(map(indicator, clause.calls))
+                continue
+            for goal in directives.parts(arguments(term)[0]):
+                reader.obey(goal)
+                if directives.loads_a_file(goal):
+                    found.loads.add(Path(path_text(arguments(goal)[0]) or "").stem)
+    return found
