@@ -15,6 +15,8 @@ T = TypeVar("T")
 _LEAST, _STEP = 100_000, 10
 """The reference's own count is rounded up to this, times a power of the step."""
 _FACTOR = 100
+_SHORT_RUNS = 8_000, 100_000
+"""They come first, so that a left recursion costs little."""
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,6 @@ class Allowance(Generic[T]):
     """For runs that give a ``T``."""
 
     errors_in: Callable[[T], Iterable[KBEngineError | None]]
-    enough: int
-    """For the reference."""
     most: int
 
     @staticmethod
@@ -37,13 +37,13 @@ class Allowance(Generic[T]):
         enough = _LEAST
         while _cut_short(errors_in(found := reference(replace(runtime, inferences=enough)))):
             enough *= _STEP
-        return Allowance(errors_in, enough, most or _FACTOR * enough), found
+        return Allowance(errors_in, most or _FACTOR * enough), found
 
     def within(self, run: Callable[[Runtime], T], runtime: Runtime) -> T:
-        """A short run comes first, so that a left recursion costs little."""
-        found = run(replace(runtime, inferences=min(self.enough, self.most)))
-        if self.most <= self.enough or all(e.is_endless for e in _cut_short(self.errors_in(found))):
-            return found
+        for inferences in (each for each in _SHORT_RUNS if each < self.most):
+            found = run(replace(runtime, inferences=inferences))
+            if all(each.is_endless for each in _cut_short(self.errors_in(found))):
+                return found
         return run(replace(runtime, inferences=self.most))
 
 

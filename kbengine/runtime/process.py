@@ -24,7 +24,7 @@ from kbengine.syntax.writer import write_canonical
 _CHUNK = 1 << 16
 _MOST_PRINTED = 1 << 22
 _LAST_WORDS = 2000
-_SIGNALS = 100
+_SIGNALS = 60
 """Prolog heeds none while it collects the garbage of a deep stack."""
 _LONGEST_WAIT = 0.05
 """Seconds between looks at whether the job was cancelled."""

@@ -8,6 +8,8 @@
 :- use_module(goals, [contains/2, goal_indicator/2]).
 :- use_module(units).
 
+:- set_prolog_flag(optimise, true).
+
 /** <module> Which call kept a query from ending
 
 When a limit stops a query, its stack says where the work went. A Loop is one of:
@@ -30,18 +32,29 @@ least_depth(100).
 %   Loop is read from Frame and its callers.
 
 running_loop(Frame, Loop) :-
-    most_frames(Most),
     setup_call_cleanup(set_prolog_flag(gc, false),      % it takes seconds on a deep stack
-                       ( findall(Call, stack_call(Frame, Most, Call), Stack),
+                       ( findall(Call, stack_call(Frame, Call), Stack),
                          stack_loop(Stack, Loop)
                        ),
                        set_prolog_flag(gc, true)).
 
-caller(Frame, _, Frame).
-caller(Frame, Budget, Caller) :-
-    succ(Left, Budget),
+%   sampled(+Frame, +Count, -Sampled, -Levels): far from the top, one plain frame stands for eleven.
+
+sampled(Frame, Count, Sampled, Levels) :-
+    most_frames(Most),
+    Count < Most,
     prolog_frame_attribute(Frame, parent, Parent),
-    caller(Parent, Left, Caller).
+    prolog_frame_attribute(Frame, level, Level),
+    prolog_frame_attribute(Parent, level, Above),
+    (   Sampled = Frame,
+        (   ( Count < 100 ; Level - Above > 1 )
+        ->  Levels is Level - Above
+        ;   Count mod 11 =:= 0,
+            Levels = 11
+        )
+    ;   Next is Count + 1,
+        sampled(Parent, Next, Sampled, Levels)
+    ).
 
 is_own(Unit, Goal) :-
     unit_property(Unit, source(_)),
@@ -49,16 +62,12 @@ is_own(Unit, Goal) :-
     \+ sub_atom(Name, 0, _, _, $),
     !.
 
-stack_call(Start, Most, call(Unit:Short, Clause, Levels)) :-
-    caller(Start, Most, Frame),
+stack_call(Start, call(Unit:Short, Clause, Levels)) :-
+    sampled(Start, 0, Frame, Levels),
     prolog_frame_attribute(Frame, goal, Unit:Goal),
     is_own(Unit, Goal),
     abridged(3, Goal, Short),
-    ( prolog_frame_attribute(Frame, clause, Clause) -> true ; Clause = none ),
-    prolog_frame_attribute(Frame, parent, Parent),
-    prolog_frame_attribute(Frame, level, Level),
-    prolog_frame_attribute(Parent, level, Above),
-    Levels is Level - Above.
+    ( prolog_frame_attribute(Frame, clause, Clause) -> true ; Clause = none ).
 
 abridged(Depth, Term, Short) :-
     (   ( var(Term) ; Term == '<garbage_collected>' )

@@ -59,6 +59,9 @@ stop_rules(_) :-
     ).
 
 noted_loop :-
+    recorded(kb_loop, _),
+    !.
+noted_loop :-
     prolog_current_frame(Frame),
     running_loop(Frame, Loop),
     (   Loop == unknown, flag(kb_samples, Count, Count + 1), Count < 3
@@ -87,8 +90,11 @@ serve_request :-
 report(Ball) :-
     fault(Ball, Raised),
     flag(kb_samples, _, 0),
-    findall(Loop, ( recorded(kb_loop, Loop, Reference), erase(Reference) ), Loops),
-    ( Loops = [First|_] -> Fault = kb_error(limit(time, First), nowhere) ; Fault = Raised ),
+    (   recorded(kb_loop, Loop, Reference)
+    ->  erase(Reference),
+        Fault = kb_error(limit(time, Loop), nowhere)
+    ;   Fault = Raised
+    ),
     ( acyclic_term(Fault) -> send(Fault) ; send(kb_error(cyclic, nowhere)) ).
 
 send(Reply) :-

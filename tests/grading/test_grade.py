@@ -12,28 +12,18 @@ REFERENCE = "likes(ann, tea). likes(ann, _).\nlikes(bo, jam).\nhas(X) :- likes(X
 BANDS = "band(Mark, Late, a) :- Mark >= 70, Late < 3, !.\nband(Mark, _, b) :- Mark >= 50, !.\nband(_, _, 0)."
 
 
-@pytest.fixture
-def graded(write):
-    def grade(reference, submission, goals=None, **options):
-        files = write("reference.pl", reference), write("mine.pl", submission)
-        [found] = kbengine.grade(*files, goals and write("goals.pl", goals), **options)
-        return found
-
-    return grade
-
-
 @pytest.mark.parametrize(
     ("submission", "reason"),
     [
         ("likes(bo, jam). likes(ann, Any). likes(ann, tea). likes(bo, jam).", ""),
         ("likes(ann, tea). likes(bo, jam).", "1 missing answer (A = ann)"),
         ("likes(ann, tea). likes(ann, _). likes(bo, 'Jam').", "1 extra answer (A = bo, B = 'Jam')"),
-        ("likes(A, B) :- likes(A, B).", "time limit"),
-        ("likes(A, B) :- repeat, write(flood), fail.", "time limit"),
+        ("likes(A, B) :- likes(A, B).", "likes(_, _) keeps calling itself, on line 1"),
+        ("likes(A, B) :- repeat, write(flood), fail.", "Stopped"),
         ("likes(ann, N) :- between(1, inf, N).", "more than 1,003 answers"),
         ("likes(_, _) :- halt.", "forbids halt/0"),
         (f"{REFERENCE}\n:- halt.", "halts while it loads"),
-        (f"{REFERENCE}\nother :- 1 <= 2.", "mine.pl:4"),
+        ("\nlikes(_, _) :- 1 <= 2.", "mine.pl:2"),
         (":- include(reference).", "likes/2 is not defined"),
         ("likes(A, B) :- ask(reference, likes(A, B)).", "ask/2 is not defined"),
         ("atom(1).", "mine.pl:1"),
@@ -75,11 +65,6 @@ def test_each_goal_starts_afresh_and_given_clauses_win(graded, write):
     goals = ":- include(given).\nnext(N).\nnext(N), ok(N)."
     assert graded(counter, "next(1).", goals).passed
     assert graded(counter, "next(0). ok(_).", goals).mistakes[1].came == ()
-
-
-def test_one_runaway_predicate_costs_only_its_own_goals(graded):
-    found = graded("a(1). b(1).", "a(X) :- a(X). b(1).", "a(1). a(_). b(X).", time_limit=0.3)
-    assert (found.right, "not run" in found.mistakes[1].problem) == (1, True)
 
 
 @pytest.mark.parametrize(
@@ -145,11 +130,11 @@ def test_a_class_in_every_form(cli, write):
     run = cli(*words, "--json")
     assert (run.status, [(s["name"], s["passed"]) for s in run.json["submissions"]]) == (
         1,
-        [("=cmd/hw", True), ("bo/hw", False), ("absent", False)],
+        [("=cmd", True), ("bo", False), ("absent", False)],
     )
     assert "1 of 3 submissions passed." in cli(*words).out
     assert list(csv.reader(io.StringIO(cli(*words, "--to", "csv").out)))[1][:3] == [
-        "'=cmd/hw",
+        "'=cmd",
         "true",
         "1",
     ]

@@ -22,9 +22,10 @@ fact(N, F) :- M is N - 1, fact(M, G), F is N * G.
 
 
 def stopped(goal, **limits):
-    with kbengine.Engine(**limits) as engine, pytest.raises(LimitError) as caught:
+    with kbengine.Engine(**limits) as engine:
         engine.loads(LOOPS, name="k")
-        list(engine.solutions(goal))
+        with pytest.raises(LimitError) as caught:
+            list(engine.solutions(goal))
     return caught.value
 
 
@@ -58,6 +59,6 @@ def test_in_a_prediction_and_in_a_directive(write):
     rules = kbengine.loads("f(X, a) :- w(X), X > 1.\nf(_, b).\nw(X) :- Y is X + 1, w(Y).")
     with pytest.raises(LimitError, match="w/1 keeps calling itself, on line 3"):
         rules.predict([{"x": 1}], time_limit=0.2)
-    with kbengine.Engine(time_limit=0.2) as engine:
-        with pytest.warns(kbengine.KBEngineWarning, match=r"w\(1\) keeps calling itself"):
-            engine.load(write("k.pl", "w(X) :- w(X).\n:- w(1)."))
+    named = pytest.warns(kbengine.KBEngineWarning, match=r"w\(1\) keeps calling itself")
+    with kbengine.Engine(time_limit=0.2) as engine, named:
+        engine.load(write("k.pl", "w(X) :- w(X).\n:- w(1)."))

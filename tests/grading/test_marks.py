@@ -1,0 +1,196 @@
+"""A mark depends only on that student's work and that goal."""
+
+import pytest
+
+import kbengine
+from kbengine import KBEngineError
+
+LISTS = """last([X], X).
+last([_|T], X) :- last(T, X).
+member(X, [X|_]).
+member(X, [_|T]) :- member(X, T).
+common(A, B, X) :- member(X, A), member(X, B)."""
+DOUBLE = "double(X, Y) :- Y is 2 * X."
+
+
+@pytest.mark.parametrize(
+    ("submission", "right"),
+    [
+        ("% to do", []),
+        (":- use_module(library(lists)).", []),
+        ("common(A, B, X) :- last(A, _), member(X, A), member(X, B).", [3]),
+        (LISTS, [1, 2, 3]),
+    ],
+)
+def test_the_library_answers_for_no_task(graded, submission, right):
+    goals = "last([a], X).\nmaplist(last, [[a]], X).\nmember(A, [[1], [2]]), common(A, [1], X)."
+    found = graded(LISTS, submission, goals)
+    assert sorted({1, 2, 3} - {each.number for each in found.mistakes}) == right
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "forall(member(_X, [1, 2]), (double(_X, _Y), _Y =:= 2 * _X)).",
+        "maplist(double, [1, 2], Ys).",
+        "checked(3).",
+    ],
+)
+def test_the_goals_own_helpers_are_the_instructors(graded, write, goal):
+    write("given.pl", "checked(N) :- forall(member(X, [N]), double(X, 6)).")
+    goals = f":- include(given).\n{goal}"
+    own = "forall(_, _). maplist(_, _, [2, 4]). member([X|_], X). member([_|T], X) :- member(T, X)."
+    assert not graded(DOUBLE, f"{own}\ndouble(_, 0).", goals).passed
+    assert graded(DOUBLE, f"{own}\ndouble(X, Y) :- member([X], Z), Y is Z + Z.", goals).passed
+
+
+def test_a_goal_has_the_references_libraries(graded):
+    reference = ":- use_module(library(clpfd)).\ndouble(X, Y) :- Y #= 2 * X."
+    assert graded(reference, DOUBLE, "X in 1..2, label([X]), double(X, Y).").passed
+
+
+@pytest.mark.parametrize(
+    ("bad", "lines"),
+    [
+        ("c(X) :- a(X) b(X).\nd :- (.", [2, 3]),
+        ("length([], 0). length([_|T], N) :- length(T, M), N is M + 1. e(1).", [2]),
+        ("c :- write('open).", [2]),
+        ("c(X) :- a(X). X > 1.", [2]),
+        ("c :- 1.\n:- dynamic atom/1.", [2, 3]),
+        ("c(X) :-\n  a(X),\n  .", [3]),
+        ("lists:append(1, 2, 3).", [2]),
+    ],
+)
+def test_a_bad_clause_is_left_out_and_reported(graded, bad, lines):
+    submission = f"a(1).\n{bad}\n:- assertz(b(2))."
+    found = graded("a(1). b(2).", submission, "a(X). b(X).")
+    assert (found.right, [int(each.split(":")[1]) for each in found.errors]) == (2, lines), found
+
+
+def test_a_good_clause_beside_a_bad_one_stays(graded):
+    assert graded("a(1). a(2).", "a(1). atom(x). a(2).", "a(X).").passed
+
+
+def test_a_loop_costs_its_own_goal_and_is_named(graded):
+    reference = "down(N, done) :- N =< 0, !.\ndown(N, R) :- M is N - 1, down(M, R)."
+    goals = "down(-1, R).\ndown(3, R).\ncatch(down(-1, _), _, true)."
+    found = graded(reference, reference.replace("=<", "=:="), goals, inferences=300_000)
+    assert [each.number for each in found.mistakes] == [1, 3]
+    for each in found.mistakes:
+        assert each.problem.startswith("mine.pl:2: Stopped after 300,000 inferences. down(")
+
+
+def test_slow_is_not_wrong(graded):
+    reference = "fib(N, F) :- F is round(((1 + sqrt(5)) / 2) ** N / sqrt(5))."
+    naive = (
+        "fib(N, N) :- N < 2, !.\nfib(N, F) :- A is N-1, B is N-2, fib(A, X), fib(B, Y), F is X+Y."
+    )
+    assert graded(reference, naive, "fib(24, F).").passed
+    assert not graded(reference, naive, "fib(24, F).", inferences=10_000).passed
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_what_a_stopped_goal_asserted_is_gone(graded, seed):
+    reference = ":- dynamic n/1.\nfill.\ncount(N) :- aggregate_all(count, n(_), N)."
+    submission = reference.replace("fill.", "fill :- assertz(n(1)), fill.")
+    found = graded(reference, submission, "fill.\ncount(N).", inferences=5000 + seed)
+    assert [each.number for each in found.mistakes] == [1]
+
+
+def test_a_library_loads_outside_the_limit(graded):
+    late = "n(X) :- G = list_to_heap([1-a], H), call(G), heap_size(H, X)."
+    assert graded("n(1).", late, "n(X).", inferences=5000).passed
+
+
+def test_both_get_the_same_random_numbers(graded):
+    program = ":- dynamic n/1.\n:- X is random(999999), assertz(n(X)).\nr(X) :- random(X)."
+    assert graded(program, program, "n(X).\nr(X).\nrandom_permutation([1,2,3,4,5,6], L).").passed
+
+
+def test_a_reference_whose_answers_vary_is_refused(graded):
+    with pytest.raises(KBEngineError, match=r"goals\.pl:1: the reference gives other answers"):
+        graded("t(X) :- get_time(X).", "t(1).", "t(X).")
+
+
+@pytest.mark.parametrize(
+    ("wanted", "given", "is_right"),
+    [
+        ("0.1 + 0.2", "0.3", True),
+        ("0.0", "0.1 + 0.2 - 0.3", True),
+        ("1.0e10", "1.0e10 + 1", False),
+        ("6.6e-34", "0.0", False),
+        ("pi", "3.14159265", False),
+    ],
+)
+def test_floats_that_differ_by_rounding_are_equal(graded, wanted, given, is_right):
+    files = (f"n(f([X])) :- X is {each}." for each in (wanted, given))
+    assert graded(*files, "n(X).").passed is is_right
+
+
+def test_feedback_has_only_the_answers_that_differ(graded):
+    found = graded("n(X) :- between(1, 50, X).", "n(X) :- between(3, 50, X).", "n(X).")
+    assert "2 missing answers (X = 1 ; X = 2)" in found.details()
+    assert "X = 3" not in found.details()
+    swapped = graded("n(1). n(2). n(3).", "n(1). n(3). n(2).", "n(X).", ordered=True)
+    assert swapped.reason().endswith("number 2 is X = 3, not X = 2.")
+
+
+@pytest.mark.parametrize("others", ["", "ok(z)."])
+def test_a_negation_that_comes_too_early_is_named(graded, others):
+    facts = f"n(a). n(b). bad(b).\n{others}\n"
+    [found] = graded(
+        facts + "ok(X) :- n(X), \\+ bad(X).", facts + "ok(X) :- \\+ bad(X), n(X).", "ok(X)."
+    ).mistakes
+    assert found.remarks[0].startswith("mine.pl:3: \\+ bad(X) can run before X has a value")
+    assert ("bad(b)" if not others else "ok(a)") in found.why[0]
+
+
+def test_the_warnings_of_loading_are_shown(graded):
+    assert (
+        "mine.pl:1: singleton variable Y" in graded("n(1).", "n(X) :- m(Y, X).", "n(X).").details()
+    )
+
+
+def names_in(write, files, *paths, **options):
+    reference = write("reference.pl", "a(1). b(2).")
+    for name, text in files.items():
+        write(name, text)
+    grades = kbengine.grade(reference, paths, write("goals.pl", "a(X). b(X)."), **options)
+    return {each.name: each.right for each in grades}
+
+
+def test_a_subfolder_is_one_student(write):
+    files = {
+        "class/ann/one.pl": "a(X) :- h(X).",
+        "class/ann/two.pl": "b(2). h(1).",
+        "class/bo/main.pl": ":- use_module(lib/more).\n:- include(rest).",
+        "class/bo/rest.pl": "b(2). c :- (.",
+        "class/bo/lib/more.pl": ":- module(more, [a/1]).\na(1).",
+        "class/cy/hw.pl": ":- consult('../ann/two').\n:- consult('../../reference').",
+        "class/di.pl": "a(1).",
+        "class/late/ed.pl": "a(1).",
+        "class/late/flo.pl": "a(1). b(2).",
+    }
+    assert names_in(write, files, "class") == {
+        "ann": 2,
+        "bo": 2,
+        "cy": 0,
+        "di": 1,
+        "ed": 1,
+        "flo": 2,
+    }
+
+
+def test_a_folder_that_is_given_is_a_class_unless_its_files_complete_one_another(write):
+    assert names_in(write, {"c/x.pl": "a(1). b(2).", "c/y.pl": ""}, "c") == {"x": 2, "y": 0}
+    files = {"ann/one.pl": "a(1).", "ann/two.pl": "b(2)."}
+    with pytest.warns(kbengine.KBEngineWarning, match="one submission"):
+        assert names_in(write, files, "ann") == {"ann": 2}
+    assert names_in(write, files, "ann", folder="class") == {"one": 1, "two": 1}
+    assert names_in(write, {}, "c", folder="submission") == {"c": 2}
+
+
+def test_a_link_to_the_reference_is_no_answer(write, tmp_path):
+    write("ann/hw.pl", "a(1).")
+    (tmp_path / "ann/more.pl").symlink_to(tmp_path / "reference.pl")
+    assert names_in(write, {}, "ann", folder="submission") == {"ann": 1}

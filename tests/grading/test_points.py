@@ -1,0 +1,175 @@
+"""Parts, hidden goals, forbidden predicates, generated goals and plunit suites."""
+
+import json
+from pathlib import Path
+from random import Random
+
+import pytest
+
+from kbengine import KBEngineError
+from kbengine.errors import Location
+from kbengine.grading.generators import generator
+from kbengine.syntax.reader import read_term
+
+REVERSE = "rev(L, R) :- rev(L, [], R).\nrev([], R, R).\nrev([H|T], A, R) :- rev(T, [H|A], R).\n"
+GOALS = """rev([a], R).
+:- part(short, 1).
+rev([], R). rev([b], R). rev([b, c], R).
+:- part('long lists', 6, hidden).
+% Think of the quince.
+rev([quince, fig], R).
+"""
+SUITE = """:- consult(reference).
+sample([a, b]).
+:- begin_tests(rev).
+twice(L, R) :- rev(L, M), rev(M, R).
+test(empty, R == []) :- rev([], R).
+test(two, R == [b, a]) :- sample(L), rev(L, R).
+test(each, [forall(member(L, [[1], [1, 2]])), R == L]) :- twice(L, R).
+test(later, blocked(not_yet)) :- fail.
+:- end_tests(rev).
+"""
+
+
+def test_a_part_shares_its_points(graded):
+    found = graded(REVERSE, "rev(L, L).", GOALS)
+    assert (found.score, found.max_score) == (pytest.approx(1 + 2 / 3), 8)
+    assert [(each.name, each.max_score) for each in found.parts] == [
+        ("short", 1),
+        ("long lists", 6),
+    ]
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json", "junit", "gradescope"])
+@pytest.mark.parametrize(
+    "clause", ["rev(L, L) :- print(L).", "rev(L, _) :- throw(L).", "rev(L, R) :- rev(L, R)."]
+)
+@pytest.mark.sampled(2)
+def test_a_hidden_goal_is_in_no_report(cli, write, form, clause):
+    files = write("ref.pl", REVERSE), write("mine.pl", clause), "--goals", write("goals.pl", GOALS)
+    run = cli("grade", *map(str, files), "--to", form)
+    assert (run.status, "quince" in run.out + run.err) == (1, False)
+    if form != "csv":
+        assert "quince" in cli("grade", *map(str, files), "--to", form, "--show-hidden").out
+
+
+def test_gradescope(cli, write):
+    write("ref.pl", REVERSE), write("goals.pl", GOALS), write("work/a.pl", "rev(L, L).\n<b>.")
+    cli(
+        "grade", "ref.pl", "work", "--goals", "goals.pl", "--to", "gradescope", "-o", "results.json"
+    )
+    page = json.loads(Path("results.json").read_text())
+    assert (page["output_format"], "a.pl:2" in page["output"]) == ("text", True)
+    assert page["score"] == pytest.approx(sum(each["score"] for each in page["tests"]))
+    assert page["tests"][-1] == {
+        "name": "long lists: hidden goal 5",
+        "score": 0,
+        "max_score": 6,
+        "status": "failed",
+        "output": "Wrong.",
+        "visibility": "hidden",
+    }
+    assert cli("grade", "ref.pl", "work", "ref.pl", "--to", "gradescope").status == 2
+
+
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [
+        ("reverse(L, R)", "reverse/2"),
+        ("lists:reverse(L, R)", "reverse/2"),
+        ("atom_concat(rev, erse, N), G =.. [N, L, R], G", "reverse/2"),
+        ("maplist(reverse, [L], [R])", "reverse/2"),
+        ("assertz((r(A, B) :- reverse(A, B))), r(L, R)", "reverse/2"),
+        ("catch(reverse(L, R), _, rev(L, [], R))", "reverse/2"),
+        ("backwards(L, R).\n:- use_module(library(lists), [reverse/2 as backwards])", "reverse/2"),
+        ("oracle(L, R)", "oracle/2"),
+        ("rev(L, [], R), !", "!/0"),
+        ("( rev(L, [], R) -> true ; fail )", "->/2"),
+    ],
+)
+def test_a_forbidden_predicate_however_it_is_reached(graded, write, body, name):
+    write("given.pl", "oracle(L, R) :- reverse(L, R), !.")
+    goals = ":- include(given).\n:- forbid([reverse/2, oracle/2, (!)/0, (->)/2]).\n"
+    goals += "reverse([a, b], L), oracle(L, _), rev(L, R), !."
+    assert graded(REVERSE, REVERSE, goals).passed
+    found = graded(REVERSE, REVERSE.replace("rev(L, [], R)", body), goals)
+    assert f"The assignment forbids {name}" in found.reason()
+
+
+def test_a_forbidden_name_may_be_defined(graded):
+    goals, own = ":- forbid([reverse/2]).\nrev([a, b], R).", "rev(L, R) :- reverse(L, R).\n"
+    assert graded(REVERSE, own + "reverse([a, b], [b, a]).", goals).passed
+    assert not graded(REVERSE, own + "reverse(L, R) :- lists:reverse(L, R).", goals).passed
+
+
+@pytest.mark.parametrize(
+    ("goals", "message"),
+    [
+        (":- forbid([reverse/3]).", "reverse/3 is no built-in"),
+        (":- part(a, 1).\n:- part(b, 1).", "the part a has no goal"),
+        (":- part(a, -1).", "0 points or more"),
+        (":- part(a, 1, secret).", "can have the directives"),
+        ("for_all([L = lists(1)], rev(L, R)).", r"lists\(1\) is no generator"),
+        ("for_all([K = between(1, 2)], rev(L, R)).", "variables of the goal"),
+        ("for_all([L = between(1, 2)], nothing(L)).", "nothing/1 is not defined"),
+    ],
+)
+def test_mistakes_in_the_goals(graded, goals, message):
+    with pytest.raises(KBEngineError, match=rf"(?s)goals\.pl:1.*{message}"):
+        graded(REVERSE, REVERSE, f"{goals}\nrev([], R).")
+
+
+@pytest.mark.parametrize(
+    ("submission", "smallest"),
+    [
+        (REVERSE, None),
+        ("rev([], []). rev([X], [X]). rev([X, Y], [Y, X]).", "rev([0, 0, 0], R)"),
+        ("rev(L, R) :- list_to_set(L, S), reverse(S, R).", "rev([0, 0], R)"),
+        ("rev(L, R) :- exclude(<(4), L, S), reverse(S, R).", "rev([5], R)"),
+    ],
+)
+def test_generated_goals_give_the_smallest_failing_input(graded, submission, smallest):
+    found = graded(REVERSE, submission, "for_all([L = list(between(0, 9))], rev(L, R)).")
+    assert [each.instance for each in found.mistakes] == [smallest] * bool(smallest)
+
+
+def test_inputs_that_the_reference_refuses_are_left_out(graded):
+    goals = "for_all([A = between(0, 3), B = between(0, 3)], ratio(A, B, R))."
+    submission = "ratio(_, 0, 0) :- !.\nratio(A, B, R) :- R is A / B."
+    assert graded("ratio(A, B, R) :- R is A / B.", submission, goals).passed
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_what_is_smaller_could_have_been_drawn(seed):
+    made = generator(read_term("list(p(between(-9, -2), one_of([a, b]), k), 1, 4)"), Location("t"))
+    drawn = made.draw(Random(seed), 1)
+    for value in made.smaller(drawn):
+        assert value != drawn
+        assert 1 <= len(value) <= len(drawn)
+        assert all(-9 <= p.args[0] <= -2 and p.args[1:] in (("a", "k"), ("b", "k")) for p in value)
+
+
+@pytest.mark.parametrize(
+    ("submission", "wrong"),
+    [
+        (REVERSE + "sample(x). twice(_, no). member(_, _) :- fail.", []),
+        ("rev(L, L).", ["rev:two"]),
+        ("rev([], []).\nrev([H|T], R) :- rev([H|T], R).", ["rev:two", "rev:each"]),
+        ("", ["rev:empty", "rev:two", "rev:each"]),
+    ],
+)
+def test_a_plunit_suite_gives_a_point_a_test(graded, submission, wrong):
+    found = graded(REVERSE, submission, SUITE)
+    assert ([each.goal for each in found.mistakes], found.max_score) == (wrong, 3), found
+
+
+def test_a_suite_can_be_a_hidden_part_with_bans(graded, write):
+    write("suite.plt", SUITE)
+    goals = ":- forbid([reverse/2]).\n:- part(all, 6, hidden).\n:- tests(suite)."
+    found = graded(REVERSE, "rev([], []) :- !.\nrev(L, R) :- reverse(L, R).", goals)
+    assert (found.score, "rev:" in str(found.to_dict())) == (2, False)
+
+
+def test_a_suite_that_the_reference_fails_is_refused(graded):
+    with pytest.raises(KBEngineError, match=r"goals\.pl:6: the reference fails rev:two"):
+        graded("rev(L, L).", REVERSE, SUITE)
