@@ -58,6 +58,7 @@ from .report.plots.instance import plot_instance as plot_instance
 from .report.plots.quality import plot_quality as plot_quality
 from .report.plots.risk import plot_calibration as plot_calibration
 from .report.plots.risk import plot_roc as plot_roc
+from .report.plots.search import plot_search as plot_search
 from .report.plots.similarity import plot_similarity as plot_similarity
 from .report.plots.theories import plot_theories as plot_theories
 from .report.plots.wind import plot_wind as plot_wind

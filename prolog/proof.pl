@@ -80,7 +80,8 @@ proof(Reader, Goal, Proof) :-
     limit(depth, Depth),
     proof(Reader, Goal, Depth, Proof).
 
-:- public proof/4, refutation/4, alias/2, as_written/3, solve/5, control/4.
+:- public proof/4, refutation/4, alias/2, as_written/3, body/2, choice/2, choice_point/0,
+          control/4.
 
 %   A scope is scope(Reader, Module, Depth, Tabled). Depth is how many more levels are shown, and
 %   Tabled lists the tabled goals that are being explained further up.

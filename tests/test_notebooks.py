@@ -10,7 +10,13 @@ import kbengine
 
 FOLDER = Path(__file__).resolve().parent.parent / "examples" / "notebooks"
 SHOWN = {
-    "student": ["<td>programming", "<summary>before(learning, algebra)", "Exit: (1)", "in 1..2"],
+    "student": [
+        "<td>programming",
+        "<summary>before(learning, algebra)",
+        "Exit: (1)",
+        "in 1..2",
+        ">fail</text>",
+    ],
     "agent": ["<td>order7", "<summary>refund(order7) fails", "3 is at least 2", ">false</pre>"],
     "comparison": ["<td>gridex6", "<summary>wbc(", "<td>accuracy"],
 }
@@ -22,7 +28,8 @@ def outputs(book, **options):
 
 
 def shown(output):
-    return output.get("text") or output.get("data", {}).get("text/html", "")
+    data = output.get("data", {})
+    return output.get("text") or data.get("text/html") or data.get("image/svg+xml", "")
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.glob("*.ipynb")), ids=lambda path: path.stem)

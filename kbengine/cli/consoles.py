@@ -9,7 +9,7 @@ import sys
 import termios
 import tty
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
@@ -165,7 +165,8 @@ def split_goals(text: str) -> tuple[list[str], str]:
 
 def vocabulary(engine: Engine) -> list[str]:
     """The names of commands, predicates, knowledge bases and features."""
-    names = {"halt", "help", "listing", "make", "notrace", "time", "trace", *engine.knowledge_bases}
+    names = {"halt", "help", "listing", "make", "nodebug", "nospy", "notrace", "spy", "time"}
+    names.update(["trace", *engine.knowledge_bases])
     names.update(predicate.name for predicate in exported_predicates())
     for knowledge_base in engine.knowledge_bases.values():
         with suppress(KBEngineError):  # a relational program has no features
@@ -173,15 +174,21 @@ def vocabulary(engine: Engine) -> list[str]:
     return sorted(map(write_term, names))
 
 
-def _wants_more() -> bool:
+def read_key(keys: Container[bytes], prompt: str = "") -> bytes:
+    """Waits for one of these keys, without Enter and without showing it."""
     terminal = sys.stdin.fileno()
     settings = termios.tcgetattr(terminal)
     try:
         tty.setcbreak(terminal, termios.TCSANOW)
-        while (key := os.read(terminal, 1)) not in (*_MORE_KEYS, *_STOP_KEYS):
+        print(prompt, end="", flush=True)
+        while (key := os.read(terminal, 1)) not in keys:
             pass
-    except KeyboardInterrupt:
-        return False
     finally:
         termios.tcsetattr(terminal, termios.TCSANOW, settings)
-    return key in _MORE_KEYS
+    return key
+
+
+def _wants_more() -> bool:
+    with suppress(KeyboardInterrupt):
+        return read_key((*_MORE_KEYS, *_STOP_KEYS)) in _MORE_KEYS
+    return False

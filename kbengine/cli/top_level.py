@@ -12,6 +12,7 @@ from pathlib import Path
 
 from kbengine.cli import output
 from kbengine.cli.consoles import Pipe, Terminal
+from kbengine.cli.debugger import Aborted, Debugger
 from kbengine.engine.exports import exported_predicates
 from kbengine.engine.interactive import InteractiveEngine
 from kbengine.engine.requests.theories import instance_values
@@ -26,13 +27,14 @@ _HELP = """\
 Goal.     Ask it. A goal may span lines. Then ; or space gives more answers, and Enter stops.
 [file].   Load a knowledge base, named after the file.
 [user].   Type clauses, up to end_of_file. or Ctrl-D. They replace those of their predicates.
-trace.    Show the ports of each goal, until notrace. Also listing(Name). and time(Goal).
+trace.    Step through each goal, until notrace. At a port, h lists the keys.
+spy(Name).  Stop only at that predicate, until nospy(Name). Also listing(Name). and time(Goal).
 interview(KB).  Be asked for the features that still matter. interview(KB, [age=30]) starts there.
 make.     Read the files of the knowledge bases and the program again.
 halt.     Leave, as Ctrl-D does. Ctrl-C stops a goal, and Tab completes a name.
 """
 _ENDS = re.compile(r"\s*end_of_file\s*\.")
-_TRACED = re.compile(r"\s*trace\s*,")
+_TRACED = re.compile(r"^\s*trace\s*,")
 
 
 class TopLevel:
@@ -45,7 +47,8 @@ class TopLevel:
     ) -> None:
         self._engine, self._console = engine, console
         self._reading, self._programs = reading, programs
-        self._is_mid_line = self._is_tracing = False
+        self._is_mid_line = False
+        self._debugger = Debugger(can_stop=isinstance(console, Terminal))
         engine.read_from(self._read_line)
 
     def run(self) -> None:
@@ -58,6 +61,8 @@ class TopLevel:
                 self._complain(str(error) if error.location else f"error: {error}")
             except KeyboardInterrupt:
                 self._complain("Interrupted.")
+            except Aborted:
+                self._complain("Aborted.")
             sys.stdout.flush()
 
     def _obey(self, goal: str, command: Term | None) -> None:
@@ -72,7 +77,10 @@ class TopLevel:
                     self._engine.consult(*self._programs)
                 print("true.")
             case "trace" | "notrace" | "nodebug":
-                self._is_tracing = command == "trace"
+                self._debugger.switch(command)
+                print("true.")
+            case Compound("spy" | "nospy" as verb, (spied,)) if not self._engine.defines(verb, 1):
+                self._debugger.spy(spied, is_on=verb == "spy")
                 print("true.")
             case tuple(files) | Compound("consult", (tuple(files),)) | Compound("consult", files):
                 for file in files:
@@ -84,7 +92,7 @@ class TopLevel:
                 self._interview(name, instance_values(given[-1] if len(given) > 1 else ()))
             case _:
                 self._engine.prepare(goal)
-                with closing(self._solutions(self._as_traced(goal))) as solutions:
+                with closing(self._solutions(goal)) as solutions:
                     self._console.show(solutions)
 
     def _consult(self, file: Term) -> None:
@@ -112,13 +120,10 @@ class TopLevel:
                 output.note(error.message)
         print(found)
 
-    def _as_traced(self, goal: str) -> str:
-        if start := _TRACED.match(goal):
-            goal = goal[start.end() :]
-        return f"ports(({goal.removesuffix('.')}\n))" if start or self._is_tracing else goal
-
     def _solutions(self, goal: str) -> Generator[Solution, None, None]:
-        with closing(self._engine.solutions(goal, on_print=self._write)) as solutions:
+        goal, is_traced = _TRACED.subn("", goal)
+        tracer = self._debugger.tracer(is_traced=bool(is_traced))
+        with closing(self._engine.traced(goal, tracer, self._write)) as solutions:
             for solution in solutions:
                 self._end_line()
                 yield solution

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import TypeVar
 
 from kbengine.engine.database import Database
 from kbengine.engine.exports import exported_predicates
@@ -21,6 +22,8 @@ from kbengine.program.footprints import Footprint, footprint
 from kbengine.runtime.connection import Connection
 from kbengine.runtime.pool import Pool
 from kbengine.runtime.query import Found, Query, Question
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -101,7 +104,10 @@ class _Run:
         self._found: list[Found] = []
         self._error: KBEngineError | None = None
         if call.read_line:
-            question = replace(question, read_line=self._read_line)
+            question = replace(question, read_line=partial(self._ask, call.read_line))
+        if tracer := question.tracer:
+            reply = partial(self._ask, tracer.reply)
+            question = replace(question, tracer=tracer._replace(reply=reply))
         self.query = Query(connection, self._transaction, question, call.seconds, self._print)
 
     def advance(self) -> None:
@@ -149,8 +155,7 @@ class _Run:
         if printed and self._call.on_print:
             self._call.on_print(printed)
 
-    def _read_line(self) -> str:
-        assert self._call.read_line
+    def _ask(self, person: Callable[..., T], *about: object) -> T:
         self._can_repeat, self.has_read = False, True
         self.flush()
-        return self._call.read_line()
+        return person(*about)

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Generator, Mapping
+from contextlib import closing
 from dataclasses import replace
 from functools import reduce
 
 from kbengine.analysis.partial import Partial
 from kbengine.api.explain import explain_partial
 from kbengine.engine import asking, editing
-from kbengine.engine.engine import Engine
+from kbengine.engine.engine import Engine, OnPrint
 from kbengine.engine.snapshot import Edit, Layer, Put, Snapshot
 from kbengine.errors import RulesError, collected_warnings, listing, warn
+from kbengine.knowledge.knowledge_base import KnowledgeBase
+from kbengine.knowledge.solution import Solution
 from kbengine.program.layers import contents
 from kbengine.program.modules import USER
 from kbengine.program.versions import Removed
+from kbengine.runtime.query import Question, Tracer
 from kbengine.syntax.terms import indicator, is_a, subterms
 from kbengine.syntax.writer import write_term
 
@@ -51,11 +55,32 @@ class InteractiveEngine(Engine):
         state = self._state_of(self._database.latest())
         return explain_partial(state.named(name), known, state.table, **state.keywords)
 
-    def explained(self, goal: str) -> str | None:
-        """The goal inside ``why/1``, if that is all that is asked and the engine's is meant."""
+    def traced(
+        self, goal: str, tracer: Tracer | None, on_print: OnPrint
+    ) -> Generator[Solution, None, None]:
+        """``solutions``, under the tracer if there is one."""
+        asked = asking.Asked(goal, {}, None, (), None)
+
+        def question(snapshot: Snapshot) -> Question:
+            return replace(asked.question(snapshot), tracer=tracer)
+
+        with closing(self._call(question, None, on_print).each()) as found:
+            yield from map(asked.solution, found)
+
+    def subject(self, goal: str) -> tuple[KnowledgeBase, str]:
+        """The one knowledge base that a goal is about, and the goal there."""
+        if not self.knowledge_bases:
+            self._database.update(_gathering)
+        snapshot = self._database.latest()
+        name, term = asking.subject(snapshot, goal, None)
+        text = write_term(term, asking.read_goal(snapshot, goal).operators)
+        return snapshot.knowledge_base(name or USER), text
+
+    def inner_goal(self, name: str, goal: str) -> str | None:
+        """The G of ``name(G)``, if that is all that is asked and no rule defines ``name/1``."""
         snapshot = self._database.latest()
         term, _, operators, home, *_ = asking.read_goal(snapshot, goal)
-        if not is_a(term, "why", 1) or (home and ("why", 1) in home.predicates):
+        if not is_a(term, name, 1) or (home and (name, 1) in home.predicates):
             return None
         return write_term(term.args[0], operators=operators)
 

@@ -15,6 +15,7 @@ from kbengine.engine.answers import Answers
 from kbengine.engine.interactive import InteractiveEngine
 from kbengine.errors import KBEngineError, collected_warnings
 from kbengine.files import normalised
+from kbengine.report.plots.search import plot_search
 from kbengine.syntax import tokens
 
 _display: Callable[[object], object] = IPython.display.display
@@ -57,8 +58,10 @@ class PrologMagics:
     def _show(self, goal: str) -> None:
         self._engine.prepare(goal)
         print(f"?- {goal.strip()}", flush=True)
-        if explained := self._engine.explained(goal):
+        if explained := self._engine.inner_goal("why", goal):
             _display(self._engine.why(explained))
+        elif searched := self._engine.inner_goal("plot_search", goal):
+            _display(plot_search(*self._engine.subject(searched)).figure)
         else:
             found = self._engine.query(goal, limit=_MOST_ANSWERS, on_print=sys.stdout.write)
             sys.stdout.flush()

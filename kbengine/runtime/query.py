@@ -36,6 +36,14 @@ class Assumed(NamedTuple):
     facts: tuple[Term, ...]
 
 
+class Tracer(NamedTuple):
+    """Follows a goal's search, as ``ports.pl`` or ``search_tree.pl`` in ``prolog/explaining``."""
+
+    how: Term
+    reply: Callable[[Term], Term]
+    """Answers each event. The time limit waits for it."""
+
+
 @dataclass(frozen=True)
 class Question:
     goal: Term
@@ -61,9 +69,12 @@ class Question:
     """If given, it decides the goal's random numbers."""
     inferences: int | None = None
     """If given, the most that the whole search may take."""
+    tracer: Tracer | None = None
 
     @property
     def task(self) -> Term:
+        if self.tracer:
+            return make("traced", self.tracer.how, self.goal)
         if self.transcripts:
             return make("play", self.goal, self.transcripts)
         if self.proof and self.opening:
@@ -129,6 +140,9 @@ class Query:
                 return self._world.answer(request)
             case Compound("theory", (str(name),)):
                 return self._unit(name)
+            case Compound("traced", (seen,)) if self._question.tracer:
+                with deadline.excused():
+                    return self._question.tracer.reply(seen)
             case "read" if self._question.read_line:
                 with deadline.excused():
                     line = self._question.read_line()

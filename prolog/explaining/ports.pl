@@ -1,17 +1,21 @@
 :- module(kb_ports,
-          [ ports/2                     % +Goal, +Site
+          [ ports/2,                    % +Goal, +Site
+            ports/3                     % +Mode, +Site, +Goal
           ]).
-:- use_module(library(solution_sequences), [call_nth/2]).
-:- use_module('../proof', []).
-:- use_module('../sandbox/database', [own_clause/4]).
-:- use_module('../sandbox/guard', [goal_kind/3, late/2]).
-:- use_module('../worker/host', [home_unit/1, theory_unit/2]).
-:- use_module('../worker/settings', [under_settings/2]).
+:- use_module(library(lists), [member/2]).
+:- use_module('../worker/goals', [goal_indicator/2]).
+:- use_module('../worker/host', [exchange/2]).
+:- use_module(tracer, [observed/3]).
 
 /** <module> A trace of the ports, as SWI-Prolog's tracer prints it
 
-proof.pl follows the control constructs, and each other goal is a box here. Whatever is not looked
-into goes through the guard.
+A port that stops gives the host the event traced(port(Line, Skip)). The reply is the next mode, and
+Skip is the one that would skip this goal. A mode is one of:
+
+  | print(Count)  | print each port without stopping; Count have been printed      |
+  | creep         | stop at the next port                                          |
+  | skip(Depth)   | stop when the goal at Depth exits or fails                     |
+  | leap(Spied)   | stop at a predicate in Spied, a list of Name/Arity or of Name  |
 */
 
 most_ports(1000).
@@ -21,66 +25,53 @@ most_ports(1000).
 %   Goal is ports(G). G is true at Site, and each Call, Exit, Redo and Fail on the way is printed.
 
 ports(ports(Goal), Site) :-
-    nb_setval(kb_ports, 0),
-    prolog_current_choice(Cut),
-    body(Site, 1, Goal, Cut).
+    ports(print(0), Site, Goal).
 
-body(Site, Depth, Body, Cut) :-
-    arg(1, Site, Unit),
-    proof:solve(Body, scope(kb_ports:reading(Site, Depth), Unit, 0, []), Cut, _, []).
+%!  ports(+Mode, +Site, +Goal) is nondet.
+%
+%   Goal is true at Site, and is traced, at first in Mode.
 
-reading(Site, Depth, Module:Inner, silent(kb_ports:box(Site, Depth, Goal))) :-
-    ( arg(1, Site, Module) -> Goal = Inner ; Goal = Module:Inner ).
+ports(Mode, Site, Goal) :-
+    duplicate_term(mode(Mode), State),
+    observed(event(State), Site, Goal).
 
-box(Site, Depth, Goal) :-
-    (   port('Call', Depth, Goal),
-        call_cleanup(inside(Site, Depth, Goal), Done = true),
-        port('Exit', Depth, Goal),
-        ( Done == true -> ! ; true )
-    ;   port('Fail', Depth, Goal),
-        fail
-    ).
-
-inside(Site, Depth, Goal) :-
-    goal_kind(Site, Goal, Kind),
-    copy_term_nat(Goal, AsCalled),
-    Deeper is Depth + 1,
-    (   elsewhere(Kind, Site, Goal, Unit, Inner, Level)
-    ->  prolog_current_choice(Cut),
-        (   Level == same
-        ->  under_settings(Unit, inside(site(Unit, asked), Depth, Inner))
-        ;   under_settings(Unit, body(site(Unit, asked), Deeper, Inner, Cut))
-        )
-    ;   Kind == own, Site = site(Unit, _), has_plain_clauses(Unit:Goal)
-    ->  prolog_current_choice(Cut),
-        again(own_clause(Unit, Goal, Body, _), Depth, AsCalled),
-        body(site(Unit, asked), Deeper, Body, Cut)
-    ;   again(late(Site, Goal), Depth, AsCalled)
-    ).
-
-elsewhere(at_home, _, Goal, Unit, Goal, same) :-
-    home_unit(Unit).
-elsewhere(plain(_), site(Here, _), ask(KB, Goal), Unit, Goal, deeper) :-
-    predicate_property(Here:ask(_, _), imported_from(kbengine)),
-    theory_unit(KB, Unit).
-
-has_plain_clauses(Goal) :-
-    \+ predicate_property(Goal, tabled),
-    \+ predicate_property(Goal, ssu).
-
-again(Goal, Depth, AsCalled) :-
-    call_nth(Goal, Nth),
-    ( Nth > 1 -> port('Redo', Depth, AsCalled) ; true ).
-
-port(Port, Depth, Goal) :-
-    nb_getval(kb_ports, Before),
-    Count is Before + 1,
-    nb_setval(kb_ports, Count),
-    most_ports(Most),
-    (   Before < Most
-    ->  Options = [quoted(true), numbervars(true), spacing(next_argument), max_depth(10)],
-        format("~N   ~w: (~d) ~W~n", [Port, Depth, Goal, Options])
-    ;   Before == Most
-    ->  format("~N   ... The trace stops after ~D ports, and the goal goes on.~n", [Most])
+event(State, Event) :-
+    arg(1, State, Mode),
+    (   Event == enter
+    ->  Mode \= skip(_), Mode \== leap([])
+    ;   Event = port(_, _, _), shows(Mode, Event)
+    ->  format("~N"),
+        shown(Mode, Event, Next),
+        nb_setarg(1, State, Next)
     ;   true
     ).
+
+shows(print(_), _).
+shows(creep, _).
+shows(skip(Skipped), port(Port, Depth, _)) :-
+    Depth =< Skipped,
+    Port \== 'Redo'.
+shows(leap(Spied), port(_, _, Goal)) :-
+    goal_indicator(Goal, Name/Arity),
+    member(Spy, [Name, Name/Arity]),
+    memberchk(Spy, Spied).
+
+shown(print(Count), Port, Next) :-
+    !,
+    (   most_ports(Count)
+    ->  format("   ... The trace stops after ~D ports, and the goal goes on.~n", [Count]),
+        Next = leap([])
+    ;   port_line(Port, Line),
+        writeln(Line),
+        succ(Count, More),
+        Next = print(More)
+    ).
+shown(_, Port, Next) :-
+    port_line(Port, Line),
+    Port = port(Name, Depth, _),
+    ( memberchk(Name, ['Call', 'Redo']) -> Skip = skip(Depth) ; Skip = creep ),
+    exchange(traced(port(Line, Skip)), Next).
+
+port_line(port(Port, Depth, Goal), Line) :-
+    Options = [quoted(true), numbervars(true), spacing(next_argument), max_depth(10)],
+    format(atom(Line), "   ~w: (~d) ~W", [Port, Depth, Goal, Options]).

@@ -1,7 +1,8 @@
 :- module(kb_why,
           [ explanation/4,              % +Unit, ?Goal, -Truth, -Proof
             step_proof/3,               % +Unit, +Step, -Proof
-            worded/2                    % +Proof, -Reply
+            worded/2,                   % +Proof, -Reply
+            alias/3                     % +Goal, +Unit, -Other
           ]).
 :- use_module(library(apply), [foldl/4]).
 :- use_module(library(wfs), [call_delays/2]).
@@ -157,7 +158,9 @@ basis(Reference, Body, Basis) :-
     ( origin(Reference, Unit, _, Own) -> line(Unit, Own, Line) ; Line = 0 ),
     ( Body == true -> Basis = fact(Line) ; Basis = rule(Line) ).
 
-%   alias(+Goal, +Unit, -Other): a library Goal is short for Other, which can be followed further.
+%!  alias(+Goal, +Unit, -Other) is nondet.
+%
+%   A library Goal is short for Other, which can be followed further.
 
 alias(Goal, _, Other) :-
     proof:alias(Goal, Other).

@@ -8,6 +8,7 @@
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
 :- use_module(library(wfs), [call_delays/2]).
+:- use_module('../explaining/ports', [ports/3]).
 :- use_module('../explaining/why', [explanation/4, worded/2]).
 :- use_module('../sandbox/guard', [ask_unit/2]).
 :- use_module('../sandbox/memory', [forget_globals/0]).
@@ -25,6 +26,7 @@
 :- use_module(tables).
 :- use_module(units, [unguarded/2, unit_property/2]).
 :- autoload('../explaining/needs', [smallest_needs/5]).
+:- autoload('../explaining/search_tree', [searched/3]).
 
 /** <module> Open queries, each in an engine of its own
 
@@ -41,6 +43,7 @@ Where tables can last, the engine of a query that has ended is kept for the next
 %   Prepare to do Task in Unit. Home is as for set_home/1. Task is one of:
 %
 %     - ask(Goal);
+%     - traced(How, Goal), where How is ports(Mode) or search(Steps), as for ports/3 and searched/3;
 %     - why(Goal, Truth-Proof), with Proof as worded/2 gives it;
 %     - needs(Opening, Goal, why(Truth-Proof, Needs, Extent)), which adds smallest_needs/5 to that;
 %     - play(Scripts, Transcripts), as for played/3, or play(load(Seconds, Steps), Ending), as for
@@ -100,6 +103,9 @@ solution(Unit, Task, Template, solution(Values, Constraints, Truth, Rest)) :-
 
 perform(ask(Goal), Unit) :-
     under_home_settings(ask_unit(site(Unit, top), Goal)).
+perform(traced(How, Goal), Unit) :-
+    ( How = ports(Mode) -> Trace = ports(Mode) ; How = search(Steps), Trace = searched(Steps) ),
+    under_home_settings(under_settings(Unit, call(Trace, site(Unit, top), Goal))).
 perform(assuming(Where, Assumptions, Task), Unit) :-
     ( Where = in(Name) -> theory_unit(Name, Subject) ; Subject = Unit ),
     assume(Subject, Assumptions),
@@ -153,7 +159,7 @@ is_open_query(Id) :-
 %   Rest), where Truth is `true` or `undefined`, and Rest is `none` or `more`. Last is:
 %
 %     - `more`: it waits after a solution, as it also does if that changed a unit or took long;
-%     - host(Request), theory(Name) or `read`, as host.pl describes;
+%     - host(Request), theory(Name) or `read`, as host.pl describes, or traced(Event);
 %     - `exhausted`, and then the query is closed;
 %     - kb_error(Problem, Place), likewise. The changes since the last event stay in the journal.
 %

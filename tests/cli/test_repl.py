@@ -5,6 +5,7 @@ import re
 import select
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -182,13 +183,16 @@ def test_an_unwritable_history_is_no_error(write, tmp_path, monkeypatch):
     assert list(History().load_history_strings()) == []
 
 
-def test_in_a_terminal(tmp_path):
+@pytest.fixture
+def exchange(tmp_path):
+    """Presses keys in a terminal, and gives what the screen gains until it has the expected."""
     ours, theirs = pty.openpty()
     child = subprocess.Popen(
-        [sys.executable, "-m", "kbengine", "repl"],
+        [sys.executable, "-m", "kbengine", "repl", "--time-limit", "2"],
         stdin=theirs,
         stdout=theirs,
         stderr=theirs,
+        cwd=tmp_path,
         env=os.environ | {"XDG_STATE_HOME": str(tmp_path), "PROMPT_TOOLKIT_NO_CPR": "1"},
     )
 
@@ -198,21 +202,54 @@ def test_in_a_terminal(tmp_path):
         while expected not in screen:
             assert select.select([ours], [], [], 20)[0], screen
             screen += os.read(ours, 4096)
+        return screen
 
     try:
         exchange(b"", b"?-")
-        exchange(b"member(X,\r[1, 2, 3]).\r", b"X = 1")
-        exchange(b";", b"X = 2")
-        exchange(b"\r", b"?-")
-        exchange(b"write('Age? '), read(A), B is A + 1.\r", b"\x1b[?2004lAge? ")
-        exchange(b"41.\r", b"A = 41, B = 42.")
-        exchange(b"[user].\r", b"|: ")
-        exchange(b"n(7).\r\x04", b"true.")
-        exchange(b"n(N).\r", b"N = 7.")
+        yield exchange
         exchange(b"halt.\r", b"halt")
         assert child.wait(20) == 0
     finally:
         child.kill()
         os.close(ours)
         os.close(theirs)
+
+
+def test_in_a_terminal(exchange, tmp_path):
+    exchange(b"member(X,\r[1, 2, 3]).\r", b"X = 1")
+    exchange(b";", b"X = 2")
+    exchange(b"\r", b"?-")
+    exchange(b"write('Age? '), read(A), B is A + 1.\r", b"\x1b[?2004lAge? ")
+    exchange(b"41.\r", b"A = 41, B = 42.")
+    exchange(b"[user].\r", b"|: ")
+    exchange(b"n(7).\r\x04", b"true.")
+    exchange(b"n(N).\r", b"N = 7.")
     assert "member(X," in (tmp_path / "kbengine/history").read_text()
+
+
+def test_a_trace_stops_at_each_port(exchange, write):
+    def step(keys):
+        return re.findall(r"\w+: \(\d\) .*(?= \? )", exchange(keys, b" ? ").decode())
+
+    path = write("kb.pl", "p :- q, s(1), write(hi), s(2).\nq :- r.\nr.\ns(_).")
+    exchange(f"['{path}']. trace.\r".encode(), b"true.")
+    assert step(b"p.\r") == ["Call: (1) p"]
+    time.sleep(2.1)  # past the time limit
+    assert b"creep: go to" in exchange(b"h", b" ? ")
+    assert [step(key) for key in (b"\r", b"s", b" ")] == [
+        ["Call: (2) q"],
+        ["Exit: (2) q"],
+        ["Call: (2) s(1)"],
+    ]
+    exchange(b"a", b"Aborted.")
+    exchange(b"notrace. spy(s/1).\r", b"true.")
+    assert [step(b"p.\r"), step(b"l")] == [["Call: (2) s(1)"], ["Exit: (2) s(1)"]]
+    exchange(b"l", b"hi\r\n   Call: (2) s(2) ? ")
+    assert b"Exit" not in exchange(b"n", b"true.")
+
+
+def test_piped_input_is_traced_from_a_spy_point(repl, write):
+    path = write("kb.pl", "p :- q, r.\nq.\nr.")
+    run = repl("spy(r).\np.\nnospy(r).\np.\nspy(1).", "--kb", path)
+    assert run.out == "true.\n   Call: (2) r\n   Exit: (2) r\n   Exit: (1) p\n" + "true.\n" * 3
+    assert "1 is not a predicate" in run.err

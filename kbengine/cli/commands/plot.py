@@ -3,6 +3,7 @@
 theories KB REFERENCE: where two theories agree. instance KB REFERENCE NAME=VALUE...: their
 explanations of one instance. similarity KB...: a heat map. quality KB...: bars of the scores.
 wind: WInd's factors. roc KB... and calibration KB...: those curves, for the --positive label.
+search KB --goal GOAL: the goal's search tree.
 """
 
 from __future__ import annotations
@@ -18,6 +19,7 @@ from kbengine.cli import options, output
 from kbengine.errors import OptionError
 from kbengine.options import (
     GroupOptions,
+    LoadOptions,
     RiskOptions,
     ScoringOptions,
     SimilarityOptions,
@@ -31,7 +33,7 @@ if TYPE_CHECKING:
     from kbengine.data.table import Table
 
 _FORMATS = ("png", "svg", "pdf")
-_OWN = ("axes", "at", "row", "metric")
+_OWN = ("axes", "at", "row", "metric", "goal", "steps")
 _SHARED = (StudyOptions, SimilarityOptions, ScoringOptions, RiskOptions, GroupOptions, "seed")
 _RISK = (StudyOptions, RiskOptions, GroupOptions)
 
@@ -54,6 +56,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--row", type=int, metavar="N", help="the instance is this row, from 1")
     parser.add_argument(
         "--metric", metavar="NAME", help="what the heat map shows (default sensitive_overlapping)"
+    )
+    parser.add_argument("--goal", metavar="GOAL", help="the goal whose search is drawn")
+    parser.add_argument(
+        "--steps",
+        type=int,
+        metavar="N",
+        help="draw this many steps of it (default: all, or the first 30 if there are over 300)",
     )
     options.add(parser, "output", *_SHARED, "json")
 
@@ -117,6 +126,13 @@ def _wind(arguments: argparse.Namespace) -> Axes:
     return kbengine.plot_wind(**options.given(arguments, "wind"))
 
 
+def _search(arguments: argparse.Namespace) -> Axes:
+    if len(arguments.words) != 1 or arguments.goal is None:
+        raise OptionError("plot search takes one knowledge base and a goal: KB --goal GOAL.")
+    keywords = options.given(arguments, "steps", LoadOptions)
+    return kbengine.plot_search(arguments.words[0], arguments.goal, **keywords)
+
+
 def _pair(
     arguments: argparse.Namespace, paths: list[str]
 ) -> tuple[Table | None, list[kbengine.KnowledgeBase]]:
@@ -149,4 +165,5 @@ _PICTURES = {
     "calibration": _Picture(
         lambda given: kbengine.plot_calibration(_risks(given)), ("data", *_RISK)
     ),
+    "search": _Picture(_search, (LoadOptions, "goal", "steps")),
 }
