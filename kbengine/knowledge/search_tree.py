@@ -145,7 +145,7 @@ class _Builder:
                     self._last = self._step(parent)
                     if len(self._steps) == most:
                         self._grow("stopped", ["stopped here"])
-                        return f"Stopped after {counted(most, 'step')}; the search goes on."
+                        return f"Stopped after {counted(most, 'step')}; {option('steps')} sets how many."
                     self._add(values, goals, unbound)
                 case Compound("way", (number, way, tuple(left))):
                     self._last = self._step(number)
@@ -183,8 +183,8 @@ class _Builder:
         def named(term: Term) -> Term:
             return substitute(term, lambda variable: Var(names[variable]))
 
-        texts = ((name, self._write(named(value))) for name, value in known)
-        bindings = (f"{name} = {text}" for name, text in texts if text != name)
+        pairs = ((Var(name), named(value)) for name, value in known)
+        bindings = (self._write(make("=", *pair)) for pair in pairs if pair[0] != pair[1])
         match named(goals):
             case Compound("goals", (tuple(first), int(total))):
                 more = [f"… {total - len(first)} more"] * (total > len(first))

@@ -6,7 +6,7 @@
 :- use_module(library(pairs), [pairs_values/2]).
 :- use_module(library(solution_sequences), [limit/2]).
 :- use_module('../proof', []).
-:- use_module('../sandbox/database', [own_clause/4]).
+:- use_module('../worker/hiding', [visible_clause/4]).
 :- use_module('../worker/host', [exchange/2]).
 :- use_module('../worker/units', [line/3, origin/4]).
 :- use_module(tracer, [observed/3]).
@@ -53,14 +53,14 @@ event(Steps, clauses(Unit, Goal)) :-
     shown(clauses, More),
     Most is Steps + More,
     findall(Reference-(line(Line)-Short),
-            (   limit(Most, own_clause(Unit, Head, _, Reference)),
+            (   limit(Most, visible_clause(Unit, Head, _, Reference)),
                 source(Unit, Reference, _, Line),
                 abridged_goal(Head, Short)
             ),
             Clauses),
     b_getval(kb_branch, at(Step, Variables, _)),
     b_setval(kb_branch, at(Step, Variables, Clauses)).
-event(_, clause(Unit, Reference, Clause)) :-
+event(_, clause(Unit, Reference, Values)) :-
     b_getval(kb_branch, at(Step, Known, Clauses)),
     ( append(_, [Reference-_|Later], Clauses) -> true ; Later = [] ),
     shown(clauses, Most),
@@ -68,7 +68,6 @@ event(_, clause(Unit, Reference, Clause)) :-
     pairs_values(Next, Left),
     source(Unit, Reference, Id, Line),
     exchange(traced(way(Step, clause(Id, Line), Left)), _),
-    clause_values(Unit, Reference, Clause, Values),
     append(Known, Values, Variables),
     b_setval(kb_branch, at(Step, Variables, [])).
 event(_, way(Way, Left)) :-
@@ -101,18 +100,6 @@ first(Most, List, First) :-
 
 source(Unit, Reference, Id, Line) :-
     ( origin(Reference, Unit, Id, Own) -> line(Unit, Own, Line) ; Id = 0, Line = 0 ).
-
-%   The values of a clause's variables, in the order of their first occurrence.
-
-clause_values(Unit, Reference, Clause, Values) :-
-    Clause = (Goal :- _),
-    functor(Goal, Name, Arity),
-    functor(Head, Name, Arity),
-    (   own_clause(Unit, Head, Body, Reference), term_variables(Head-Body, Values),
-        subsumes_term((Head :- Body), Clause)
-    ->  (Head :- Body) = Clause
-    ;   Values = []
-    ).
 
 %   A term may be huge, or cyclic. What is left out becomes `...`, and variables stay themselves.
 

@@ -4,8 +4,9 @@
 :- use_module(library(apply), [maplist/2]).
 :- use_module(library(solution_sequences), [call_nth/2]).
 :- use_module('../proof', []).
-:- use_module('../sandbox/database', [own_clause/4]).
+:- use_module('../sandbox/database', [written_body/2]).
 :- use_module('../sandbox/guard', [goal_kind/3, late/2]).
+:- use_module('../worker/hiding', [visible_clause/4]).
 :- use_module('../worker/host', [home_unit/1, theory_unit/2]).
 :- use_module('../worker/settings', [under_settings/2]).
 :- use_module(why, [alias/3]).
@@ -27,7 +28,7 @@ constructs mean. Whatever is not looked into goes through the guard.
 %     - port(Port, Depth, Goal), where Port is `Call`, `Exit`, `Redo` or `Fail`;
 %     - enter: if Observer fails, the goal that was just called runs as a whole;
 %     - clauses(Unit, Goal): the step will try these in turn;
-%     - clause(Unit, Reference, Clause): it has matched this one;
+%     - clause(Unit, Reference, Values): it has matched this one, whose variables have these Values;
 %     - way(Way, Left): the step goes on by Way, and the list Left holds what else it can try;
 %     - proved: the goal of a negation holds;
 %     - cut(By, Step, Whose): the construct By drops choices. Whose lists `own`, for those of Step,
@@ -134,9 +135,9 @@ inside(Goal, Scope, Step, Rest) :-
     ;   Kind == own, has_plain_clauses(Here:Goal)
     ->  notify(Scope, clauses(Here, Goal)),
         prolog_current_choice(Choice),
-        again(own_clause(Here, Goal, Compiled, Reference), Scope, Goal),
-        notify(Scope, clause(Here, Reference, (Goal :- Compiled))),
-        proof:as_written(Reference, Compiled, Body),
+        again(visible_clause(Here, Goal, Guarded, Reference), Scope, Goal),
+        matched(Here, Reference, Goal, Guarded, Body, Values),
+        notify(Scope, clause(Here, Reference, Values)),
         Barrier = barrier(Choice, cut(!, Step, [own, later])),
         solve(Body, scope(Observer, site(Here, asked), Deeper), Barrier, Rest)
     ;   again(whole(Goal, Scope), Scope, Goal)
@@ -149,6 +150,18 @@ asks(plain(_), Here, ask(KB, Goal), Unit, Goal) :-
 has_plain_clauses(Goal) :-
     \+ predicate_property(Goal, tabled),
     \+ predicate_property(Goal, ssu).
+
+%   The clause is read afresh, unless it has been retracted, since Goal may be huge or cyclic.
+
+matched(Unit, Reference, Goal, Guarded, Body, Values) :-
+    (   clause(Unit:Head, General, Reference)
+    ->  term_variables(Head-General, Values),
+        written_body(General, Compiled),
+        proof:as_written(Reference, Compiled, Body),
+        Head = Goal
+    ;   Values = [],
+        written_body(Guarded, Body)
+    ).
 
 whole(Goal, Scope) :-
     arg(2, Scope, Site),

@@ -2,6 +2,7 @@
           [ database_goal/1,            % +Goal
             database/2,                 % +Goal, +Site
             own_clause/4,               % +Unit, ?Head, ?Body, ?Reference
+            written_body/2,             % +Guarded, -Body
             keep/4,                     % +Unit, +End, +Fact, -Reference
             discard/2                   % +Unit, +Reference
           ]).
@@ -153,7 +154,10 @@ own_clause(Unit, Head, Body, Reference) :-
         Body = Written
     ).
 
-%   A goal that was written as a variable keeps its cuts, and its if-then, to itself.
+%!  written_body(+Guarded, -Body) is det.
+%
+%   Body is Guarded as it was written. A goal that was a variable keeps its cuts, and its if-then,
+%   to itself.
 
 written_body(Guarded, Body) :-
     (   control(Guarded, Parts, Body, WrittenParts), Guarded \= _^_

@@ -146,8 +146,13 @@ def test_it_changes_nothing(rules, ending):
 
 
 def test_huge_and_cyclic_terms_are_abridged(rules):
-    found = tree(rules, "numlist(1, 100000, _L), _C = f(_C, _C), length(_L, N)")
-    assert (found.answers, len(outline(found.root)) < 2000) == (["N = 100000"], True)
+    found = tree(rules, "numlist(1, 100000, _L), _C = f(_C, _C), app([a], _C, _), length(_L, N)")
+    assert (found.answers, len(outline(found.root)) < 5000) == (["N = 100000"], True)
+
+
+def test_a_rule_that_is_retracted_meanwhile_still_runs(engine):
+    text = ":- dynamic p/1.\np(1) :- retract((p(_) :- _ = 2)).\np(X) :- X = 2."
+    assert tree(engine.loads(text, name="self"), "p(X)").answers == ["X = 1", "X = 2"]
 
 
 def random_goal(rng, level, depth):

@@ -42,6 +42,6 @@ def plot_search(
     tree = search_tree(loaded, goal, steps)
     ax = draw_tree(tree.root, ax)
     found = counted(len(tree.answers), "answer")
-    summary = f"{tree.stop} {found} until then." if tree.stop else f"{found}."
+    summary = f"{found} so far. {tree.stop}" if tree.stop else f"{found}."
     canvas.set_title(ax, f"?- {canvas.shortened(tree.goal, 100)}.", [summary, _READING])
     return ax

@@ -161,7 +161,13 @@ def _label(node: Node) -> list[str]:
 
 def _fitted(lines: Sequence[str], most: int = _LETTERS) -> list[str]:
     kept = lines if len(lines) <= _LINES else [*lines[: _LINES - 1], "…"]
-    return [line if len(line) <= most else canvas.shortened(line, most) for line in kept]
+    return [line if len(line) <= most else _shortened(line, most // 2) for line in kept]
+
+
+def _shortened(line: str, half: int) -> str:
+    """It loses its middle, if possible between words, so that no number is cut in two."""
+    start, end = line[:half], line[-half:]
+    return f"{start.rpartition(', ')[0] or start} … {end.partition(', ')[2] or end}"
 
 
 def _width(lines: Sequence[str]) -> float:
@@ -182,7 +188,7 @@ class _Pen:
         style = _STYLES[kind]
         self._frame(box.x - width / 2, top, width, _height(box.lines), style, zorder=2)
         for place, line in enumerate(box.lines):
-            is_bold = place == 0 and kind in ("goals", "answer")
+            is_bold = kind == "answer" or (kind == "goals" and place == 0)
             colour = _GREY if style.is_dashed else canvas.INK
             self._text(
                 box.x, top, place, line, color=colour, weight="bold" if is_bold else "normal"
