@@ -145,7 +145,7 @@ class _Builder:
                     self._last = self._step(parent)
                     if len(self._steps) == most:
                         self._grow("stopped", ["stopped here"])
-                        return f"Stopped after {counted(most, 'step')}; {option('steps')} sets how many."
+                        return f"Stopped after {counted(most, 'step')}; see {option('steps')}."
                     self._add(values, goals, unbound)
                 case Compound("way", (number, way, tuple(left))):
                     self._last = self._step(number)
