@@ -17,7 +17,7 @@ anything(_).
 test(as_call, [forall(member(Goal-Wanted, [ n(X)-[1, 2],
                                             (n(X), !)-[1],
                                             (call((n(X), !)) ; X = 3)-[1, 3],
-                                            ((n(Y), !, n(X)) *-> Y = 1 ; X = 3)-[1, 2],
+                                            (((n(X), (X = 1 ; !)) *-> true ; X = 4) ; X = 3)-[1, 1, 3],
                                             (n(X), \+ (n(Y), !, X = Y))-[2]
                                           ])),
                true(Found == Wanted)]) :-
