@@ -36,7 +36,7 @@ from kbengine.program.program import Program
 from kbengine.program.running import Loading
 from kbengine.program.style import Style
 from kbengine.runtime.runtime import Runtime
-from kbengine.syntax.terms import Term, indicator, is_a, make, subterms
+from kbengine.syntax.terms import Indicator, Term, indicator, is_a, make, subterms
 
 
 class Check(Protocol):
@@ -151,6 +151,7 @@ class Grader:
         """A submission may define a predicate of its own by a forbidden name."""
         if not (forbidden := self._goal_file.forbidden):
             return None
+        forbidden = [*forbidden, Indicator("ports", 1)]  # the tracer runs goals as the instructor
         own = program.without(self._goal_file.given.predicates).predicates
         sources = {program.at(clause.line).source for clause in program.clauses}
         listed = (make("-", make("/", *p), "foreign" if p in own else "any") for p in forbidden)

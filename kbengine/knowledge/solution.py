@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from kbengine.runtime.query import Found
 from kbengine.syntax.operators import Operators
-from kbengine.syntax.terms import Term, Var, substitute, variables
+from kbengine.syntax.terms import Term, Var, make, substitute, variables
 from kbengine.syntax.writer import write_term
 
 
@@ -35,8 +35,8 @@ class Solution(dict[str, Term]):
         return write_term(term, self._operators)
 
     def __str__(self) -> str:
-        texts = {name: self.write(in_own_names(self, value)) for name, value in self.items()}
-        parts = [f"{name} = {text}" for name, text in texts.items() if text != name]
+        pairs = ((Var(name), in_own_names(self, value)) for name, value in self.items())
+        parts = [self.write(make("=", name, value)) for name, value in pairs if value != name]
         parts += (self.write(in_own_names(self, each)) for each in self.constraints)
         return ", ".join([*parts, "undefined"] if self.undefined else parts) or "true"
 

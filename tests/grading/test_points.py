@@ -82,6 +82,7 @@ def test_gradescope(cli, write):
         ("assertz((r(A, B) :- reverse(A, B))), r(L, R)", "reverse/2"),
         ("catch(reverse(L, R), _, rev(L, [], R))", "reverse/2"),
         ("backwards(L, R).\n:- use_module(library(lists), [reverse/2 as backwards])", "reverse/2"),
+        ("ports(maplist(reverse, [L], [R]))", "ports/1"),
         ("oracle(L, R)", "oracle/2"),
         ("rev(L, [], R), !", "!/0"),
         ("( rev(L, [], R) -> true ; fail )", "->/2"),
