@@ -72,6 +72,8 @@ class Finder:
             inside.setdefault(folder / file.relative_to(folder).parts[0], []).append(file)
         for path, own in inside.items():
             if self._compete(own):
+                problem = "its files answer the same questions, so each is a submission of its own."
+                warn(problem, Location(str(path)))
                 yield from self._members(path, own)
             else:
                 yield self._whole(path, own)

@@ -171,7 +171,9 @@ def test_a_subfolder_is_one_student(write):
         "class/late/ed.pl": "a(1).",
         "class/late/flo.pl": "a(1). b(2).",
     }
-    assert names_in(write, files, "class") == {
+    with pytest.warns(kbengine.KBEngineWarning, match="late: its files answer the same questions"):
+        found = names_in(write, files, "class")
+    assert found == {
         "ann": 2,
         "bo": 2,
         "cy": 0,
