@@ -22,19 +22,26 @@ assume(Unit, Assumptions) :-
     must_be(list(callable), Assumptions),
     partition(subsumes_term(\+ _), Assumptions, Absent, Present),
     maplist(take_away(Unit), Absent),
-    forall(member(Clause, Present), ask_unit(site(Unit, asked), assertz(Clause))).
+    forall(member(Clause, Present), ask_unit(site(Unit, asked), assertz(Clause))),
+    maplist(is_gone(Unit, Present), Absent).
 
 take_away(Unit, \+ Fact) :-
     must_be(callable, Fact),
     Site = site(Unit, asked),
     (   unit_defines(Unit, Fact)
-    ->  forall(ask_unit(Site, retract(Fact)), true),
-        (   \+ predicate_property(Unit:Fact, number_of_rules(0)),
-            catch(ask_unit(Site, Fact), error(_, _), fail)
-        ->  throw(kb_error(still_holds(Fact), nowhere))
-        ;   true
-        )
+    ->  forall(ask_unit(Site, retract(Fact)), true)
     ;   ask_unit(Site, retractall(Fact))
+    ).
+
+%   A fact that is Present may take the place of those that were taken away.
+
+is_gone(Unit, Present, \+ Fact) :-
+    (   unit_defines(Unit, Fact),
+        \+ predicate_property(Unit:Fact, number_of_rules(0)),
+        catch(ask_unit(site(Unit, asked), Fact), error(_, _), fail),
+        \+ memberchk(Fact, Present)
+    ->  throw(kb_error(still_holds(Fact), nowhere))
+    ;   true
     ).
 
 %!  supposed(+Unit, +Assumptions, ?Goal) is nondet.

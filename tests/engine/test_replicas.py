@@ -226,3 +226,13 @@ def test_a_table_with_no_clause_stays_a_table(engine):
     assert engine.query("ask(kb, catch(seen(_), _, true))")
     engine.add("kb", "seen(a). seen(a).")
     assert len(engine.query("seen(X)").solutions) == 1
+
+
+def test_what_is_assumed_away_may_not_follow_from_what_is_assumed():
+    with Engine() as engine:
+        engine.loads(
+            ":- dynamic tier/2, gold/1.\ntier(X, top) :- gold(X).\ntier(a, low).", name="k"
+        )
+        assert engine.query("tier(a, mid)", assuming=["\\+ tier(a, _)", "tier(a, mid)"])
+        with pytest.raises(RulesError, match="follows from a rule"):
+            engine.query("tier(a, T)", assuming=["\\+ tier(a, top)", "gold(a)"])

@@ -185,3 +185,8 @@ def test_a_number_with_a_unit_is_not_taken_for_a_column(rule, message):
 def test_names_and_categories_may_start_with_a_digit(condition, columns, features):
     data = {name: [1] for name in columns} or None
     assert loads(f"a if {condition}", data=data).features == features
+
+
+def test_words_that_only_mean_the_outcome_are_one_subject():
+    rules = loads("if x > 1 then class = Fair\noutput is Green otherwise")
+    assert rules.predict({"x": [2, 0]}).tolist() == ["Fair", "Green"]

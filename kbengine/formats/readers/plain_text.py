@@ -82,7 +82,8 @@ def _offset_by(start: int) -> Iterator[None]:
 def _subjects(found: list[Statement]) -> set[str]:
     """What outcomes are said of, by its first word. Several are part of the outcomes."""
     said = {outcome.subject.casefold() for each in found for outcome in each.outcomes}
-    return {each if each[0] in "'\"‘“`" else each.split()[0] for each in said if each}
+    words = {each if each[0] in "'\"‘“`" else each.split()[0] for each in said if each}
+    return {"outcome" if word in ("class", "label", "output") else word for word in words}
 
 
 def _warn_of_early_defaults(builder: Builder, document: Document, found: list[Statement]) -> None:
