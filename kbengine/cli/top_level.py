@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import sys
-import textwrap
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing, suppress
 from itertools import takewhile
@@ -13,7 +12,6 @@ from pathlib import Path
 from kbengine.cli import output
 from kbengine.cli.consoles import Pipe, Terminal
 from kbengine.cli.debugger import Aborted, Debugger
-from kbengine.engine.exports import exported_predicates
 from kbengine.engine.interactive import InteractiveEngine
 from kbengine.engine.requests.theories import instance_values
 from kbengine.errors import DataError, KBEngineError, OptionError, RulesError
@@ -24,15 +22,18 @@ from kbengine.syntax.terms import Compound, String, Term
 from kbengine.syntax.writer import write_term
 
 _HELP = """\
-Goal.     Ask it. A goal may span lines. Then ; or space gives more answers, and Enter stops.
-[file].   Load a knowledge base, named after the file.
-[user].   Type clauses, up to end_of_file. or Ctrl-D. They replace those of their predicates.
-trace.    Step through each goal, until notrace. At a port, h lists the keys.
-spy(Name).  Stop only at that predicate, until nospy(Name). Also listing(Name). and time(Goal).
+Goal.           Ask it. A goal may span lines. Then ; or space gives more answers, and Enter stops.
+[file].         Load a file, as a knowledge base of that name.
+make.           Read the files again, after you have edited them.
+[user].         Type clauses, up to end_of_file. or Ctrl-D. They replace those of their predicates.
+listing(Name).  Show the clauses of a predicate.
+why(Goal).      Show how a goal is proved, or why it fails.
+trace.          Step through each goal, until notrace. At a port, h lists the keys.
+spy(Name).      Stop only at that predicate, until nospy(Name).
+time(Goal).     Count the inferences of a goal.
 interview(KB).  Be asked for the features that still matter. interview(KB, [age=30]) starts there.
-make.     Read the files of the knowledge bases and the program again.
-halt.     Leave, as Ctrl-D does. Ctrl-C stops a goal, and Tab completes a name.
-"""
+help(Name).     Say what a predicate does. help(kbengine) lists those that measure theories.
+halt.           Leave, as Ctrl-D does. Ctrl-C stops a goal, and Tab completes a name."""
 _ENDS = re.compile(r"\s*end_of_file\s*\.")
 _TRACED = re.compile(r"^\s*trace\s*,")
 
@@ -67,9 +68,8 @@ class TopLevel:
 
     def _obey(self, goal: str, command: Term | None) -> None:
         match command:
-            case "help":
-                predicates = ", ".join(map(str, exported_predicates()))
-                print(f"{_HELP}\n{textwrap.fill(predicates, 96)}")
+            case "help" if not self._engine.defines("help", 0):
+                print(_HELP)
             case "make":
                 for name in self._engine.files:
                     self._engine.reload(name)

@@ -183,4 +183,5 @@ class _Reading:
             is_own = layer.author == "operator"
             meant += (p for p in named if is_own or p not in exported_predicates())
         declared = (indicator(each) for each in self._declarations(name))
-        return Home(name, meant, bool(meant) or any(d and d.name in _SETTINGS for d in declared))
+        has_settings = not _SETTINGS.isdisjoint([*names, *(d.name for d in declared if d)])
+        return Home(name, meant, bool(meant) or has_settings)

@@ -23,6 +23,7 @@ from kbengine.syntax.terms import indicator, is_a, subterms
 from kbengine.syntax.writer import write_term
 
 _CHANGES = {("assert", 1), ("asserta", 1), ("assertz", 1), ("use_module", 1), ("op", 3)}
+_CHANGES |= {("set_prolog_flag", 2)}
 
 
 class InteractiveEngine(Engine):

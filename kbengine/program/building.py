@@ -21,11 +21,13 @@ from kbengine.syntax.terms import Compound, Term, Var, arguments, indicator, is_
 from kbengine.syntax.writer import write_term
 
 _LOOSE = {"<=": 2, "in": 2, "not_in": 2, "not": 1, "|": 2}
+_CUT_AND_CHECK = make(",", "!", "$")
+"""``$`` cuts too. Written out like this, no analysis can miss that."""
 _NO_HEADS = {(",", 2), (";", 2), ("->", 2), ("=", 2), ("is", 2), ("\\+", 1), ("=>", 2)}
 _NO_COMPARISON = "=> is no comparison. Write >= instead."
 _TOO_LONG = 10**limits.DIGITS.most
 _NEEDS_A_LOOK = re.compile(r"[$\\]")
-_MAY_BE_LOOSE = re.compile(r"<=|\||\b(in|not|not_in|otherwise)\b|\din\b")
+_MAY_BE_LOOSE = re.compile(r"<=|\||\$|\b(in|not|not_in|otherwise)\b|\din\b")
 
 
 def build_program(
@@ -224,6 +226,8 @@ def standardised(
     def standard(goal: Term) -> Term:
         if goal == "otherwise" and ("otherwise", 0) not in defined:
             return "true"
+        if goal == "$" or (is_a(goal, ",", 2) and goal.args == ("!", _CUT_AND_CHECK)):
+            return _CUT_AND_CHECK
         if not isinstance(goal, Compound) or goal.name not in _LOOSE:
             return goal
         if len(goal.args) != _LOOSE[goal.name] or indicator(goal) in defined:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from kbengine.errors import Location, RulesError
 from kbengine.program import goals
+from kbengine.syntax.built_ins import idle_flag_prefixes
 from kbengine.syntax.declarations import is_quote_flag, path_text
 from kbengine.syntax.terms import (
     Compound,
@@ -38,12 +39,8 @@ _REWRITING |= {("chr_constraint", 1), ("coinductive", 1), ("redefine_system_pred
 _INITIALIZATIONS = {("initialization", 1), ("initialization", 2)}
 _RUNS_TOO = {("dynamic", 1), ("discontiguous", 1), ("op", 3)}
 """The declarations that the sandbox can also make as goals."""
+_SYNTAX = {("op", 3), ("library", 1), ("set_prolog_flag", 2)}
 _LONGEST_SHOWN = 60
-
-_IDLE_FLAGS = re.compile(
-    r"answer_|color_|debug|encoding|gc|generate_debug_info|history|last_call_|optimise|singleton"
-    r"|stack_limit|table_space|toplevel_|verbose|warn_"
-)
 
 _LOADERS = {(name, 1) for name in ("consult", "include", "ensure_loaded")}
 _LOADERS |= {(name, arity) for name in ("use_module", "reexport", "autoload") for arity in (1, 2)}
@@ -85,7 +82,7 @@ def is_to_run(goal: Term) -> bool:
 
 
 def may_change_syntax(goal: Term) -> bool:
-    return any(is_a(part, "op", 3) or is_a(part, "library", 1) for part in subterms(goal))
+    return any(indicator(part) in _SYNTAX for part in subterms(goal))
 
 
 def refuse_rewriting(goal: Term, location: Location) -> None:
@@ -147,7 +144,7 @@ def loads_a_file(goal: Term) -> bool:
 
 def is_idle_flag(goal: Term) -> bool:
     """Whether it sets a flag that changes no answer."""
-    return is_a(goal, "set_prolog_flag", 2) and bool(_IDLE_FLAGS.match(str(goal.args[0])))
+    return is_a(goal, "set_prolog_flag", 2) and str(goal.args[0]).startswith(idle_flag_prefixes())
 
 
 def calls_nothing(goal: Term) -> bool:

@@ -39,7 +39,7 @@ _MEMORY = {
     **dict.fromkeys(("recorda", "recordz", "recorded"), RECORDED),
 }
 _OPAQUE = {"abolish", "erase", "dynamic", "op", "use_module", "ensure_loaded", "apply", "listing"}
-_OPAQUE |= {"current_predicate", "predicate_property", "current_op"}
+_OPAQUE |= {"current_predicate", "predicate_property", "current_op", "set_prolog_flag"}
 _PASSING = {"get_time", "statistics", "cputime", "realtime", "date", "maybe", "read"}
 _PASSING |= {"read_line_to_string", "read_line_to_codes", "b_setval", "nb_setval"}
 _PASSING |= {"b_getval", "nb_getval", "nb_current", "nb_delete"}

@@ -13,6 +13,7 @@ from kbengine.errors import KBEngineError, LimitError, Location, collected_warni
 from kbengine.program import directives, goals
 from kbengine.program.program import Clause, Program, by_predicate
 from kbengine.syntax.built_ins import built_in
+from kbengine.syntax.declarations import is_quote_flag
 from kbengine.syntax.terms import Indicator, Term, arguments, indicator, is_a, make, subterms
 
 DIRECTIVE = f"{goals.RESERVED}directive"
@@ -218,17 +219,24 @@ class Loading:
         if isinstance(error := effect.stopped_by, LimitError):
             self._runaways += 1
             limits.RUNAWAYS.check(self._runaways, read.at(line))
+        is_late = (
+            any(map(is_quote_flag, effect.declared))
+            and not directives.may_change_syntax(goal)
+            and any(clause.head != DIRECTIVE for clause in read.clauses[len(self._done) :])
+        )
         if error:
             place = f" at {error.location}" if error.location and error.location.line else ""
             problem = f"stopped{place}. {error.message}"
         elif beneath:
             problem = f"cannot retract the clauses of {beneath[0].predicate} that lie beneath."
+        elif is_late:
+            problem = "cannot change how later quotes are read. Set that flag in a directive."
         elif not effect.has_succeeded:
             problem = "failed."
         else:
             return
         self._problems.append((f"the directive {directives.shown(goal)} {problem}", line))
-        if error or beneath:
+        if error or beneath or is_late:
             self._skipped.append((goal, line))
 
     def _clauses(self) -> list[Clause]:

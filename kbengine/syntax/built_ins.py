@@ -5,6 +5,7 @@ A row is one of these, with tabs between the columns:
 - ``predicate LIBRARY NAME ARITY GOALS ID``. LIBRARY is ``system``, ``autoload``, or the one to
   import. GOALS holds ``PLACE+ADDED`` for each goal among the arguments. ID is ``no_id`` or ``-``.
 - ``operator LIBRARY NAME TYPE PRIORITY``.
+- ``idle_flag PREFIX``, for the flags that change no answer.
 
 The table has the rows of every supported release. ``python tests/built_ins.py`` adds another's.
 """
@@ -46,6 +47,10 @@ def homes_of(called: Indicator) -> list[str]:
 def exported_operators(library: str) -> list[Compound]:
     rows = (row for row in _rows("operator") if row[0] == library)
     return [Compound("op", (int(priority), kind, name)) for _, name, kind, priority in rows]
+
+
+def idle_flag_prefixes() -> tuple[str, ...]:
+    return tuple(prefix for (prefix,) in _rows("idle_flag"))
 
 
 @cache

@@ -8,6 +8,7 @@ import lark
 
 from kbengine.errors import Location, RulesError
 from kbengine.syntax import tokens
+from kbengine.syntax.built_ins import exported_operators
 from kbengine.syntax.tokens import Item
 
 _EXCERPT_WIDTH = 100
@@ -81,6 +82,8 @@ def missing_operator(text: str, within: Item, previous: Item, item: Item) -> Mis
     spelling = "!=" if text.startswith("!=", item.start) else item.text
     if spelling in _MEANT:
         return _misspelt(spelling, item.start)
+    if hint := _needs_clpfd(item) or (previous.text == "#\\" and _needs_clpfd(previous)):
+        return hint
     is_variable = previous.text[:1] == "_" or previous.text[:1].isupper()
     is_key = is_variable and _KEY.match(text, item.start)
     if previous.end == item.start and (item.text == "{" or is_key):
@@ -146,6 +149,16 @@ def clash(first: Item, second: Item) -> Mistake:
             "Write two goals with a comma between them, or add brackets."
         )
     return Mistake(message, second.start)
+
+
+def _needs_clpfd(item: Item) -> Mistake | None:
+    if not any(each.args[2] == item.text for each in exported_operators("clpfd")):
+        return None
+    return Mistake(
+        f"{item.text} is an operator of library(clpfd), which is not loaded. Start the file with "
+        ":- use_module(library(clpfd)). At a top level, ask that goal first.",
+        item.start,
+    )
 
 
 def _misspelt(spelling: str, offset: int) -> Mistake:

@@ -1,5 +1,6 @@
 :- module(kbengine,
-          [ kb/1,                       % ?KB
+          [ help/1,                     % +Topic
+            kb/1,                       % ?KB
             theory/1,                   % ?KB
             load_kb/2,                  % +KB, +Text
             load_kb/3,                  % +KB, +Text, -Status
@@ -57,6 +58,7 @@
 :- use_module('../worker/assuming', [supposed/3]).
 :- use_module('../worker/host', [forget_theories/0, home_name/1, host/2, theory_unit/2]).
 :- autoload('../explaining/needs', [smallest_needs/5]).
+:- autoload(help, [print_help/1]).
 
 /** <module> Explain, compare and score the knowledge bases in an engine
 
@@ -64,6 +66,13 @@ An _instance_ is a list such as `[bn=3, ct=5]`, in which `?` is a missing value.
 list of boxes, each a list of tests, such as `[[bn > 5.5], [bn =< 5.5, ct > 6.5]]`. An unbound
 knowledge base, metric or measure enumerates them. A figure that has no value has no solution.
 */
+
+%!  help(+Topic) is det.
+%
+%   Print what the predicate Name or Name/Arity does. The Topic `kbengine` lists the engine's.
+
+help(Topic) :-
+    print_help(Topic).
 
 %!  kb(?KB) is nondet.
 %

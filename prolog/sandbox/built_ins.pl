@@ -2,6 +2,7 @@
           [ print_built_ins/0
           ]).
 :- use_module(library(lists), [member/2, nth0/3]).
+:- use_module('../worker/settings', [idle_flag/1]).
 :- use_module(guard, [has_stand_in/2]).
 :- use_module(libraries, [needless_library/1, safe_library/2]).
 :- use_module(policy, [library_verdict/4]).
@@ -23,7 +24,7 @@ print_built_ins :-
 row(Row) :-
     predicate_property(system:Goal, defined),
     functor(Goal, Name, _),
-    \+ sub_atom(Name, 0, _, _, $),
+    \+ ( sub_atom(Name, 0, _, _, $), Name \== ($) ),
     predicate_row(system, system, Goal, Row).
 row(Row) :-
     library(Path, Module),
@@ -43,6 +44,8 @@ row([operator, Library, Name, Type, Priority]) :-
     module_property(Module, exported_operators(Operators)),
     member(op(Priority, Type, Names), Operators),
     ( is_list(Names) -> member(Name, Names) ; Name = Names ).
+row([idle_flag, Prefix]) :-
+    idle_flag(Prefix).
 
 %   library(-Path, -Module): those of the sandbox, and those for --trust that change the syntax.
 
@@ -98,7 +101,7 @@ use(Module, Goal, Use) :-
     predicate_property(Module:Goal, implementation_module(Home)),
     (   has_stand_in(Module, Goal)
     ->  Use = stand_in
-    ;   library_verdict(Module, Home, Goal, forbidden)
+    ;   library_verdict(Module, Home, Goal, Verdict), atom(Verdict)
     ->  Use = refused
     ;   Use = run
     ).

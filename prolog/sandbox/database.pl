@@ -15,7 +15,7 @@
 :- use_module('../worker/hiding', [visible_clause/4]).
 :- use_module('../worker/host', [owner/3]).
 :- use_module('../worker/journal').
-:- use_module('../worker/settings', [apply_settings/0]).
+:- use_module('../worker/settings', [apply_settings/0, idle_flag/1, unit_flag/3]).
 :- use_module('../worker/units').
 :- use_module(guard, [guarded_clause//3]).
 :- use_module(libraries, [library_predicate/2, safe_library/2]).
@@ -108,6 +108,19 @@ perform(dynamic(Predicates), Site) :-
     declared(Site, dynamic(Predicates)).
 perform(op(Priority, Type, Names), Site) :-
     declared(Site, op(Priority, Type, Names)).
+perform(set_prolog_flag(Flag, Value), Site) :-
+    must_be(atom, Flag),
+    arg(1, Site, Unit),
+    (   unit_flag(Flag, _, Type), \+ unit_property(Unit, decision)
+    ->  must_be(Type, Value),
+        must_be(ground, Value),
+        declared(Site, set_prolog_flag(Flag, Value))
+    ;   unit_property(Unit, trusted)
+    ->  set_prolog_flag(Flag, Value)
+    ;   idle_flag(Prefix), sub_atom(Flag, 0, _, _, Prefix)
+    ->  true
+    ;   refuse_for(Site, forbidden(set_prolog_flag(Flag, Value)))
+    ).
 perform(ensure_loaded(Library), Site) :-
     declared(Site, use_module(Library)).
 perform(use_module(Library), Site) :-
@@ -202,11 +215,13 @@ discard(Unit, Reference) :-
 
 declared(Site, Declaration) :-
     owner(Site, '$kb_declaration', Unit),
-    (   \+ functor(Declaration, use_module, _)
-    ->  catch(declare(Unit, Declaration), kb_error(_, _), refuse(Site, Declaration))
-    ;   import_undefined(Unit, Declaration)
-    ->  true
+    (   declaring(Unit, declare(Declaration), honoured(Unit, Declaration))
+    ->  apply_settings
     ;   refuse(Site, Declaration)
-    ),
-    note_declared(Unit, declare(Declaration)),
-    apply_settings.
+    ).
+
+honoured(Unit, Declaration) :-
+    (   functor(Declaration, use_module, _)
+    ->  import_undefined(Unit, Declaration)
+    ;   catch(declare(Unit, Declaration), kb_error(_, _), fail)
+    ).

@@ -59,6 +59,7 @@ guarded(Site, Goal, Guarded) -->
 
 inline(true).
 inline(!).
+inline($).
 inline(number(_)).
 inline(_ = _).
 inline(_ < _).
@@ -217,6 +218,8 @@ special_form(Module:Goal, Site, Kind) :-
     ->  Kind = plain(Module:Goal)
     ;   Kind = forbidden
     ).
+special_form($, _, plain($)) :-
+    !.
 special_form(Goal, Site, Kind) :-
     compound(Goal),
     compound_name_arity(Goal, Name, Arity),
@@ -368,6 +371,6 @@ run(undefined, Site, Goal) :-
     Site = site(Unit, _),
     (   unit_property(Unit, program), home_unit(_)
     ->  run(at_home, Site, Goal)
-    ;   \+ unit_property(Unit, unknown_fails),
+    ;   \+ unknown_fails(Unit),
         raise_undefined(Site, Goal)
     ).

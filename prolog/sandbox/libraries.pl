@@ -64,6 +64,7 @@ safe_library(ugraphs,            ugraphs).
 safe_library(utf8,               utf8).
 safe_library(varnumbers,         varnumbers).
 safe_library(when,               when).
+safe_library(writef,             writef).
 safe_library(yall,               yall).
 safe_library(clp/Name,           Name) :- member(Name, [clpb, clpfd, clpq, clpr]).
 
@@ -72,8 +73,8 @@ safe_library(clp/Name,           Name) :- member(Name, [clpb, clpfd, clpq, clpr]
 %   What the sandbox allows of library(Path) is there without importing it.
 
 needless_library(Path) :-
-    member(Path, [ apply_macros, backcomp, debug, gensym, listing, quintus, readutil, statistics,
-                   tabling ]).
+    member(Path, [ apply_macros, backcomp, debug, edinburgh, gensym, listing, quintus, readutil,
+                   statistics, tabling ]).
 
 %!  safe_module(+Module) is semidet.
 %

@@ -130,7 +130,7 @@ kept(Site, Fact, Unit, Reference) :-
 keeping_globals(Goal) :-
     findall(Name-Value, ( global(Name), nb_current(Name, Value) ), Pairs),
     call_cleanup(once(Goal),
-                 (   forall(global(Name), nb_delete(Name)),
+                 (   delete_globals,
                      forall(member(Name-Value, Pairs), nb_setval(Name, Value))
                  )).
 
@@ -139,4 +139,11 @@ keeping_globals(Goal) :-
 %   The units have no global variables in this engine.
 
 forget_globals :-
-    forall(retract(global(Name)), nb_delete(Name)).
+    retractall(global(_)),
+    delete_globals.
+
+%   global/1 misses those that were set inside snapshot/1. Only the names of units' hold a space.
+
+delete_globals :-
+    findall(Name, ( nb_current(Name, _), sub_atom(Name, _, _, _, ' ') ), Names),
+    forall(member(Name, Names), nb_delete(Name)).

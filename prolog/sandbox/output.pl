@@ -2,15 +2,17 @@
           [ output_goal/1,              % +Goal
             output/2                    % +Goal, +Site
           ]).
-:- use_module(library(apply), [maplist/3]).
+:- use_module(library(apply), [include/3, maplist/3, maplist/4]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [append/3, member/2]).
-:- autoload(library(listing), [portray_clause/2]).
+:- autoload(library(listing), [portray_clause/3]).
 :- use_module('../worker/faults', [refuse/2]).
 :- use_module('../worker/goals', [contains/2, goal_indicator/2]).
 :- use_module('../worker/host', [owner/3]).
+:- use_module('../worker/names', [variable_names/2]).
 :- use_module(database, [own_clause/4]).
-:- use_module(guard, [goal_kind/3, late/2]).
+:- use_module(guard, [late/2]).
+:- use_module(libraries, [safe_module/1]).
 :- use_module(reflection, [own_predicate/2]).
 
 /** <module> Printing and parsing in the sandbox
@@ -35,6 +37,7 @@ output(Goal, Site) :-
     ;   perform(Goal, Site)
     ).
 
+to_stream(display(_, _)).
 to_stream(flush_output(_)).
 to_stream(nl(_)).
 to_stream(print(_, _)).
@@ -58,8 +61,6 @@ perform(format(Output, Template, Arguments), Site) :-
 perform(with_output_to(Output, Goal), Site) :-
     allow(Site, with_output_to(_, _), is_output(Output)),
     with_output_to(Output, late(Site, Goal)).
-perform(display(Term), _) :-
-    write_term(Term, [ignore_ops(true)]).
 perform(write_term(Term, Options), Site) :-
     perform(write_term(current_output, Term, Options), Site).
 perform(write_term(Stream, Term, Options), Site) :-
@@ -75,19 +76,27 @@ perform(portray_clause(Term), Site) :-
     perform(portray_clause(current_output, Term), Site).
 perform(portray_clause(Stream, Term), Site) :-
     allow(Site, portray_clause(_, _), is_stream_name(Stream)),
-    copy_term_nat(Term, Clause),
-    (   loads_no_library(Site, Clause)
-    ->  portray_clause(Stream, Clause)
-    ;   \+ \+ ( numbervars(Clause, 0, _), format(Stream, "~p.~n", [Clause]) )
-    ).
+    print_clause(Stream, Term, _).
 perform(listing, Site) :-
     perform(listing(_/_), Site).
 perform(listing(Wanted), Site) :-
     must_be(nonvar, Wanted),
-    ( Wanted = _/_ -> Pattern = Wanted ; Pattern = Wanted/_ ),
-    findall(Pattern, own_predicate(Site, Pattern), Found),
-    sort(Found, Indicators),
-    forall(member(Indicator, Indicators), list_predicate(Site, Indicator)).
+    (   is_list(Wanted)
+    ->  forall(member(Each, Wanted), perform(listing(Each), Site))
+    ;   listed_pattern(Wanted, Pattern),
+        findall(Pattern, own_predicate(Site, Pattern), Found),
+        sort(Found, Indicators),
+        forall(member(Indicator, Indicators), list_predicate(Site, Indicator))
+    ).
+
+listed_pattern(Wanted, Pattern) :-
+    (   Wanted = _/_
+    ->  Pattern = Wanted
+    ;   Wanted = Name//Given
+    ->  Arity is Given + 2,
+        Pattern = Name/Arity
+    ;   Pattern = Wanted/_
+    ).
 
 allow(Site, Goal, Test) :-
     ( call(Test) -> true ; refuse(Site, Goal) ).
@@ -125,15 +134,38 @@ plain_option(Option, Plain) :-
                       spacing, variable_names, variables ]),
     Plain =.. [Name, Value].
 
-%   portray_clause/2 asks about each goal that it lays out, which loads that goal's library.
+%   print_clause(+Stream, +Term, ?Names): Names may name the variables of Term, in order.
 
-loads_no_library(Site, Clause) :-
-    \+ (   contains(Clause, Part),
-           callable(Part),
-           goal_indicator(Part, Indicator),
-           \+ current_predicate(system:Indicator),
-           goal_kind(Site, Part, forbidden)
-       ).
+print_clause(Stream, Term, Names) :-
+    copy_term_nat(Term, Clause),
+    term_variables(Clause, Variables),
+    ( maplist(binding, Names, Variables, Pairs) -> include(is_named, Pairs, Named) ; Named = [] ),
+    (   loads_no_library(Clause)
+    ->  portray_clause(Stream, Clause, [module(kb_listed), variable_names(Named)])
+    ;   \+ \+ ( numbervars(Clause, 0, _), format(Stream, "~p.~n", [Clause]) )
+    ).
+
+binding(Name, Variable, Name = Variable).
+
+is_named(Name = _) :-
+    atom(Name).
+
+%   portray_clause/3 asks about each goal that it lays out, which loads that goal's library. So
+%   kb_listed gets an empty predicate in the place of an unsafe one. That cannot help Module:Goal.
+
+loads_no_library(Clause) :-
+    forall(( contains(Clause, Part), is_from_unsafe_library(Part) ),
+           ( \+ contains(Clause, _:_), goal_indicator(Part, Stub), dynamic(kb_listed:Stub) )).
+
+is_from_unsafe_library(Goal) :-
+    callable(Goal),
+    Goal \= _:_,
+    goal_indicator(Goal, Name/Arity),
+    functor(Head, Name, Arity),
+    predicate_property(kb_autoloaded:Head, implementation_module(Module)),
+    Module \== kb_autoloaded,
+    \+ current_predicate(system:Name/Arity),
+    \+ safe_module(Module).
 
 list_predicate(Site, Name/Arity) :-
     functor(Head, Name, Arity),
@@ -142,5 +174,8 @@ list_predicate(Site, Name/Arity) :-
     ->  format(":- dynamic ~q.~n~n", [Name/Arity])
     ;   true
     ),
-    forall(own_clause(Unit, Head, Body, _), perform(portray_clause((Head :- Body)), Site)),
+    forall(own_clause(Unit, Head, Body, Reference),
+           (   ignore(variable_names(Reference, Names)),
+               print_clause(current_output, (Head :- Body), Names)
+           )),
     nl.

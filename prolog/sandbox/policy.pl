@@ -4,7 +4,9 @@
           ]).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2]).
+:- autoload(library(sandbox), [safe_goal/1]).
 :- use_module('../worker/goals', [goal_indicator/2]).
+:- use_module('../worker/isolation', [isolated/1]).
 :- use_module('../worker/units', [unit_property/2]).
 :- use_module(libraries).
 
@@ -20,7 +22,7 @@ all that is harmless, which reviewed/2 adds.
 
 %!  library_verdict(+Unit, +Module, +Goal, -Verdict) is det.
 %
-%   In Unit, Goal calls a predicate of Module. Verdict is plain(Goal), `forbidden`, or
+%   In Unit, Goal calls a predicate of Module. Verdict is plain(Goal), `forbidden`, `undefined`, or
 %   calls(Specifiers) if it is safe when the goals among its arguments are.
 
 library_verdict(Unit, Module, Goal, Verdict) :-
@@ -31,11 +33,20 @@ library_verdict(Unit, Module, Goal, Verdict) :-
     ;   judgement(Unit, Module, Goal, Found)
     ),
     (   Found == forbidden
-    ->  Verdict = forbidden
+    ->  ( is_namesake(Module, Goal) -> Verdict = undefined ; Verdict = forbidden )
     ;   member(Specifier, Found), is_goal(Specifier)
     ->  Verdict = calls(Found)
     ;   Verdict = plain(Goal)
     ).
+
+%   A program that calls pipe/2 or main/0 means a predicate of its own. One that calls
+%   process_create/3 or readln/1 means the library's, whose name is no common word.
+
+is_namesake(Module, Goal) :-
+    \+ module_property(Module, class(system)),
+    goal_indicator(Goal, Name/_),
+    \+ sub_atom(Name, _, _, _, '_'),
+    \+ memberchk(Name, [debug, listing, nodebug, nospy, readln, reconsult, sformat, shell, spy]).
 
 is_goal(Specifier) :-
     ( integer(Specifier) -> true ; memberchk(Specifier, [^, //]) ).
@@ -96,21 +107,9 @@ asked(Unit, Goal, Module:Goal) :-
 
 passes(Unit, Goal, Specifiers) :-
     asked(Unit, Goal, Module:_),
-    load_sandbox,
-    \+ \+ (   ignore(( Goal =.. [_|Inert], maplist(inert_for, Specifiers, Inert) )),
-              catch(sandbox:safe_goal(Module:(true, Goal)), error(_, _), fail)
-          ).
-
-%   A goal may first be judged inside a snapshot, or under a limit on inferences. Either would leave
-%   the library half loaded, and neither reaches into another engine.
-
-load_sandbox :-
-    (   current_predicate(sandbox:safe_goal/1)
-    ->  true
-    ;   setup_call_cleanup(engine_create(x, use_module(library(sandbox), []), Engine),
-                           engine_next(Engine, _),
-                           engine_destroy(Engine))
-    ).
+    isolated(( ignore(( Goal =.. [_|Inert], maplist(inert_for, Specifiers, Inert) )),
+               catch(safe_goal(Module:(true, Goal)), error(_, _), fail)
+             )).
 
 inert_for(Specifier, Argument) :-
     (   memberchk(Specifier, [0, ^])
@@ -161,6 +160,7 @@ reviewed('$dcg', [dcg_translate_rule/4]).
 reviewed(backward_compatibility,
          [ concat/3, concat_atom/2, concat_atom/3, string_to_atom/2, string_to_list/2, sumlist/2,
            subsumes_chk/2, checklist/2, sublist/3, merge_set/3 ]).
+reviewed(edinburgh, [display/1]).
 reviewed(quintus, [otherwise/0, genarg/3, simple/1, abs/2, sqrt/2, pow/3]).
 reviewed(clpb, [random_labeling/2]).
 reviewed(dcg_basics, [float/3]).
@@ -171,3 +171,4 @@ reviewed(pcre, [ re_match/2, re_match/3, re_matchsub/3, re_matchsub/4, re_replac
 reviewed(simplex, [maximize/3, minimize/3]).
 reviewed(sort, [locale_sort/2]).
 reviewed(strings, [indent_lines/4]).
+reviewed(writef, [writef/1, writef/2, swritef/2, swritef/3]).

@@ -51,6 +51,12 @@ perform(predicate_property(Head, Property), Site) :-
 perform(current_op(Priority, Type, Name), Site) :-
     owner(Site, '$kb_declaration', Unit),
     current_op(Priority, Type, Unit:Name).
+perform(current_prolog_flag(Flag, Value), Site) :-
+    current_prolog_flag(Flag, InForce),
+    (   Flag == unknown, owner(Site, '$kb_declaration', Unit), unit_property(Unit, flag(Flag, Own))
+    ->  Value = Own
+    ;   Value = InForce
+    ).
 perform(current_arithmetic_function(Function), _) :-
     current_arithmetic_function(system:Function).
 perform(exists_source(Source), Site) :-

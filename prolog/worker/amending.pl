@@ -53,6 +53,7 @@ order(records(Name, FirstId, Rows), Unit) :-
     note_fact(Unit, Name/Arity).
 order(erase(Id), Unit) :-
     forall(present(Unit, Id, Reference), erase_clause(Reference)),
+    retractall(clause_names(Id, Unit, _)),
     retractall(origin(_, Unit, Id, _)).
 order(hide(Id), Unit) :-
     forall(present(Unit, Id, Reference), hide_clause(Unit, Reference)).

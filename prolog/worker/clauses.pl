@@ -112,11 +112,19 @@ changeable_head(Term, Head) :-
 
 %!  make_dynamic(+Unit, +Head) is det.
 %
-%   The predicate of Head is Unit's own, and can be changed. Static ones are quicker until then.
+%   The predicate of Head is Unit's own, and can be changed. Static ones are quicker until then. It
+%   does not matter whether an earlier goal has autoloaded one of that name into Unit.
 
 make_dynamic(Unit, Head) :-
     goal_indicator(Head, Indicator),
+    ( has_autoloaded(Unit, Head, Indicator) -> abolish(Unit:Indicator) ; true ),
     dynamic(Unit:Indicator).
+
+has_autoloaded(Unit, Head, Indicator) :-
+    current_predicate(Unit:Indicator),
+    predicate_property(Unit:Head, imported_from(Module)),
+    module_property(Module, class(library)),
+    predicate_property(kb_autoloaded:Head, implementation_module(Module)).
 
 %!  put_clause(+End, +Clause, -Reference) is det.
 %

@@ -9,7 +9,7 @@
 :- use_module('../sandbox/bans', [declare_bans/3]).
 :- use_module('../sandbox/libraries', [needless_library/1, safe_library/2]).
 :- use_module(goals, [contains/2]).
-:- use_module(settings, [note_settings/1]).
+:- use_module(settings, [note_settings/1, unit_flag/3]).
 :- use_module(units).
 
 /** <module> What a unit may declare, and import
@@ -41,20 +41,11 @@ declaration(op(Priority, Type, Names), Unit) :-
     op(Priority, Type, Unit:Names),
     note_settings(Unit).
 declaration(set_prolog_flag(Flag, Value), Unit) :-
-    must_be(atom, Flag),
-    flag_declaration(Flag, Value, Unit),
+    unit_flag(Flag, _, Type),
+    must_be(Type, Value),
+    forget_property(Unit, flag(Flag, _)),
+    set_unit_property(Unit, flag(Flag, Value)),
     note_settings(Unit).
-
-flag_declaration(double_quotes, _, _).  % the host has read the text
-flag_declaration(back_quotes, _, _).
-flag_declaration(unknown, Value, Unit) :-
-    ( Value == error -> true ; set_unit_property(Unit, unknown_fails) ).
-flag_declaration(occurs_check, Value, Unit) :-
-    must_be(oneof([true, false, error]), Value),
-    set_unit_property(Unit, flag(occurs_check, Value)).
-flag_declaration(prefer_rationals, Value, Unit) :-
-    must_be(boolean, Value),
-    set_unit_property(Unit, flag(prefer_rationals, Value)).
 
 %!  import_library(+Unit, +Declaration, -Aliases) is semidet.
 %

@@ -1,7 +1,7 @@
 :- module(kb_journal,
           [ add_clause/5,               % +Unit, +End, +Term, +Guarded, -Reference
             remove_clause/3,            % +Unit, +Reference, +Written
-            note_declared/2,            % +Unit, +Declaration
+            declaring/3,                % +Unit, +Change, :Goal
             claim/3,                    % +Site, +Head, -Unit
             has_changes/1,              % +Unit
             take_changes/2,             % +Unit, -Changes
@@ -19,6 +19,8 @@
 :- use_module(records, [clause_id/3, forget_records/2]).
 :- use_module(tables, [note_change/2]).
 :- use_module(units).
+
+:- meta_predicate declaring(+, +, 0).
 
 /** <module> What goals have changed, until the host takes it or it is undone
 
@@ -70,15 +72,17 @@ changed(Unit, Clause) :-
     note_change(Unit, Clause),
     forget_layers(Unit).
 
-%!  note_declared(+Unit, +Change) is det.
+%!  declaring(+Unit, +Change, :Goal) is semidet.
 %
-%   A goal makes a Change to Unit: declare(Declaration), or touch(Indicator) for a new predicate,
-%   which stays defined even with no clause.
+%   Goal makes a Change to Unit: declare(Declaration), or touch(Indicator) for a new predicate,
+%   which stays defined even with no clause. If Goal does not get to its end, it may have made part
+%   of the Change, which is then found out as if snapshot/1 had undone it.
 
-note_declared(Unit, Change) :-
+declaring(Unit, Change, Goal) :-
     (   unit_property(Unit, decision)
-    ->  true
+    ->  call(Goal)
     ;   recordz(kb_declared, Unit-Change),
+        call(Goal),
         assertz(declared(Unit, Change)),
         forget_layers(Unit)
     ).
@@ -100,10 +104,8 @@ claim(Site, Head, Unit) :-
     ;   unit_defines(Unit, Head), \+ recorded(kb_declared, Unit-touch(Name/Arity))
     ->  make_dynamic(Unit, Head),
         set_unit_property(Unit, claimed(Name, Arity))
-    ;   sig_atomic(( make_dynamic(Unit, Head),
-                     set_unit_property(Unit, claimed(Name, Arity)),
-                     note_declared(Unit, touch(Name/Arity))
-                   ))
+    ;   declaring(Unit, touch(Name/Arity), make_dynamic(Unit, Head)),
+        set_unit_property(Unit, claimed(Name, Arity))
     ).
 
 %!  has_changes(+Unit) is semidet.
@@ -115,7 +117,7 @@ has_changes(Unit) :-
 
 %!  take_changes(+Unit, -Changes) is det.
 %
-%   Changes are those of note_declared/2, remove(Id, Clause), first(Id, Term) and last(Id, Term).
+%   Changes are those of declaring/3, remove(Id, Clause), first(Id, Term) and last(Id, Term).
 %   They hold `spoilt` if Unit has a declaration that snapshot/1 should have undone.
 
 take_changes(Unit, Changes) :-
@@ -169,7 +171,7 @@ undo_changes(Unit, Lost) :-
 
 undefine(Unit, Name/Arity) :-
     functor(Head, Name, Arity),
-    \+ unit_property(Unit, unknown_fails),
+    \+ unknown_fails(Unit),
     \+ unit_property(Unit, program),
     \+ predicate_property(Unit:Head, tabled),
     predicate_property(kb_autoloaded:Head, implementation_module(kb_autoloaded)),

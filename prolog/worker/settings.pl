@@ -1,9 +1,11 @@
 :- module(kb_settings,
-          [ under_settings/2,           % +Unit, :Goal
+          [ unit_flag/3,                % ?Flag, ?Default, ?Type
+            idle_flag/1,                % ?Prefix
+            under_settings/2,           % +Unit, :Goal
             apply_settings/0,
-            without_settings/1,        % :Goal
+            without_settings/1,         % :Goal
             reset_settings/0,
-            note_settings/1            % +Unit
+            note_settings/1             % +Unit
           ]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(units).
@@ -15,16 +17,36 @@
 /** <module> The flags and operators of the unit that is running
 
 SWI-Prolog keeps flags for a whole engine, and write/1 and term_to_atom/2 know only the operators of
-the module `user`. So both are switched whenever a query enters a unit or leaves it. The state is in
-global variables, which snapshot/1 leaves alone. No unit inherits from `user`.
+the module `user`. So both are switched whenever a query enters a unit or leaves it. No unit inherits
+from `user`. What is in force is kept in a record, which snapshot/1 leaves alone and all engines see.
+So the next query lifts what one has left behind, however that one ended.
 */
+
+%!  unit_flag(?Flag, ?Default, ?Type) is nondet.
+%
+%   Each unit has its own value of Flag, of this Type of must_be/2.
+
+unit_flag(answer_write_options, [quoted(true), portray(true), spacing(next_argument)], list).
+unit_flag(back_quotes,          codes,  oneof([codes, chars, string, symbol_char])).
+unit_flag(double_quotes,        string, oneof([string, codes, chars, atom])).
+unit_flag(occurs_check,         false,  oneof([false, true, error])).
+unit_flag(prefer_rationals,     false,  boolean).
+unit_flag(unknown,              error,  oneof([error, fail, warning])).
+
+%!  idle_flag(?Prefix) is nondet.
+%
+%   A flag whose name starts with Prefix changes no answer, so setting it need do nothing.
+
+idle_flag(Prefix) :-
+    member(Prefix, [ answer_, color_, debug, encoding, gc, generate_debug_info, history, last_call_,
+                     optimise, singleton, stack_limit, table_space, toplevel_, verbose, warn_ ]).
 
 %!  under_settings(+Unit, :Goal) is nondet.
 %
 %   Call Goal with the settings of Unit alone. Those of the program add to the ones in force.
 
 under_settings(Unit, Goal) :-
-    global(kb_running, Outside),
+    running(Outside),
     ( unit_property(Unit, program) -> Inside = [Unit|Outside] ; Inside = [Unit] ),
     switch(Inside, Outside),
     setup_call_catcher_cleanup(true, Goal, How, left(How, Outside)),
@@ -36,6 +58,9 @@ left(How, Outside) :-
 switch(Forwards, Backwards) :-
     ( run_as(Forwards) ; run_as(Backwards), fail ).
 
+running(Units) :-
+    ( nb_current(kb_running, Found) -> Units = Found ; Units = [] ).
+
 run_as(Units) :-
     nb_setval(kb_running, Units),
     apply_settings.
@@ -46,7 +71,7 @@ run_as(Units) :-
 %   Put in force the settings that the running units now have; or those of no unit.
 
 apply_settings :-
-    global(kb_running, Units),
+    running(Units),
     settings(Units, Wanted),
     apply(Wanted).
 
@@ -62,32 +87,33 @@ settings([Unit|Units], Settings) :-
     ).
 
 apply(Wanted) :-
-    global(kb_applied, Applied),
+    ( recorded(kb_applied, Applied, Record) -> true ; Applied = [] ),
     (   Applied == Wanted
     ->  true
     ;   sig_atomic(( forall(member(Each, Applied), unset(Each)),
-                     nb_setval(kb_applied, Wanted),
+                     recorda(kb_applied, Wanted),
+                     ( var(Record) -> true ; erase(Record) ),
                      forall(member(Each, Wanted), set(Each))
                    ))
     ).
 
+%   The guard raises the error for an undefined predicate, and so it alone obeys `unknown`.
+
 set(flag(Flag, Value)) :-
-    set_prolog_flag(Flag, Value).
+    ( Flag == unknown -> true ; set_prolog_flag(user:Flag, Value) ).
 set(op(Priority, Type, Name)) :-
     op(Priority, Type, user:Name).
 
 unset(flag(Flag, _)) :-
-    set_prolog_flag(Flag, false).
+    unit_flag(Flag, Default, _),
+    set(flag(Flag, Default)).
 unset(op(_, Type, Name)) :-
     op(0, Type, user:Name),
     forall(current_op(Priority, Usual, system:Name), op(Priority, Usual, user:Name)).
 
-global(Name, List) :-
-    ( nb_current(Name, Found) -> List = Found ; List = [] ).
-
 %!  without_settings(:Goal) is det.
 %
-%   Goal hands control to the host, so another query may run before it returns.
+%   Goal works for all units, or hands control to the host, so that another query may run.
 
 without_settings(Goal) :-
     apply([]),

@@ -2,7 +2,9 @@
           [ unit_property/2,            % ?Unit, ?Property
             set_unit_property/2,        % +Unit, +Property
             forget_property/2,          % +Unit, ?Property
+            unknown_fails/1,            % +Unit
             origin/4,                   % ?Reference, ?Unit, ?Id, ?Line
+            clause_names/3,             % ?Id, ?Unit, ?Names
             place/3,                    % +Unit, +Line, -Place
             line/3,                     % +Unit, +Line, -Shown
             clause_place/2,             % +Reference, -Place
@@ -23,8 +25,13 @@ problem is thrown as kb_error(Problem, Place).
 %
 %   The clause with this Reference is the one that the host knows as Id, and stands on Line.
 
+%!  clause_names(?Id, ?Unit, ?Names) is nondet.
+%
+%   Names are those of that clause's variables, as names.pl keeps them.
+
 :- dynamic
     origin/4,
+    clause_names/3,
     property/2.                         % Unit, Property
 
 %!  unit_property(?Unit, ?Property) is nondet.
@@ -42,12 +49,21 @@ set_unit_property(Unit, Property) :-
 forget_property(Unit, Property) :-
     retractall(property(Unit, Property)).
 
+%!  unknown_fails(+Unit) is semidet.
+%
+%   In Unit, a call to an undefined predicate fails.
+
+unknown_fails(Unit) :-
+    property(Unit, flag(unknown, Value)),
+    Value \== error.
+
 %!  forget_unit(+Unit) is det.
 %
 %   Nothing is known about Unit any longer.
 
 forget_unit(Unit) :-
     retractall(origin(_, Unit, _, _)),
+    retractall(clause_names(_, Unit, _)),
     retractall(property(Unit, _)).
 
 %!  place(+Unit, +Line, -Place) is det.

@@ -166,8 +166,31 @@ def test_a_deterministic_goal_is_known_to_be_done(goal, flag):
         assert next(engine.solutions(goal)).is_last
 
 
-def test_help_lists_the_predicates(repl):
-    assert "similarity/4" in repl("help.").out
+@pytest.mark.parametrize(
+    ("topic", "said"),
+    [
+        ("kbengine", "similarity/4,5"),
+        ("why/1", "why(?Goal)"),
+        ("append/3", "append(?List1, ?List2"),
+        ("atom_length", "atom_length/2 is built in"),
+        ("pet", "pet/1 is defined at pets.pl:2"),
+        ("pest", "no help on pest"),
+    ],
+)
+def test_help_on_a_topic(repl, write, topic, said):
+    assert said in repl(f"help({topic}).", "--kb", write("pets.pl", "\npet(cat).")).out
+
+
+def test_help_is_short_and_gives_way_to_the_programs_own(repl, write):
+    printed = repl("help.").out
+    assert ("listing(Name)" in printed, "similarity" in printed) == (True, False)
+    game = write("game.pl", "help :- writeln(walk).\nhelp(X) :- writeln(X).")
+    assert repl("help. help(run).", "--kb", game).out == "walk\ntrue.\nrun\ntrue.\n"
+
+
+def test_a_flag_that_is_typed_holds_for_later_goals(repl):
+    typed = 'set_prolog_flag(double_quotes, chars). X = "ab". read(X).\n"c".\n'
+    assert repl(typed).out == "true.\nX = [a, b].\nX = [c].\n"
 
 
 def test_predicates_knowledge_bases_and_features_are_completed(wbc):

@@ -38,6 +38,30 @@ def test_a_query_that_waits_keeps_its_operators_to_itself():
         assert next(waiting) == first == {"X": "ann likes bo"}
 
 
+def test_a_goals_own_operator_is_in_force_at_once(engine):
+    engine.loads("a.", name="one")
+    assert engine.query("op(700, xfx, likes), writeq(likes(a, b))").output == "a likes b"
+
+
+def test_a_library_is_whole_however_it_was_first_needed():
+    with Engine(workers=1) as engine:
+        engine.loads(":- dynamic p/0.\nq :- p.", name="one")
+        engine.loads(":- op(700, xfx, -).\n:- dynamic p/0.\nq :- p.", name="two")
+        engine.query("snapshot(use_module(library(clpfd)))", name="two")
+        engine.query("call_with_inference_limit(use_module(library(clpb)), 9000, _)", name="two")
+        assert x(engine, "needs(two, q, X)", name="two") == [("p",)]
+        assert x(engine, "use_module(library(clpfd)), #=(X, 1 + 2)", name="one") == [3]
+        assert x(engine, "use_module(library(clpb)), sat(X)", name="one") == [1]
+
+
+def test_a_query_that_is_given_up_leaves_no_operator(engine):
+    engine.loads(CALC, name="one")
+    engine.loads("go :- call_cleanup(member(_, [1, 2]), op(700, xfx, *)).", name="two")
+    with pytest.raises(RulesError):
+        engine.query("ask(two, go), ask(two, call_cleanup(_ is foo, op(700, xfx, *)))")
+    assert x(engine, "ask(one, calc('1+2*3', X))") == [7]
+
+
 def test_each_query_prints_from_the_first_column(engine):
     engine.query("write(unfinished)")
     assert engine.query('format("~N~w~t~6|x", [a])').output == "a     x"

@@ -28,6 +28,30 @@ def test_as_in_swipl(engine, path):
         assert engine.query(shown).output == plain.stdout, goal
 
 
+@pytest.mark.parametrize("goal", ["pipe(a, _)", "main", "edit(a)", "G = kill(a, b), G"])
+def test_a_common_word_is_undefined_though_some_library_has_it(engine, goal):
+    engine.loads(f"go :- {goal}.", name="kb")
+    with pytest.raises(RulesError, match="is not defined"):
+        engine.query("go")
+
+
+@pytest.mark.parametrize("goal", ["X #= 1 + 2", "[X] ins 1..3", "X in 1..3", "#\\ X"])
+def test_a_constraint_without_its_library_gets_a_hint(engine, goal):
+    for attempt in (lambda: engine.query(goal), lambda: engine.loads(f"p(X) :- {goal}.", name="k")):
+        with pytest.raises(RulesError, match=r"use_module\(library\(clpfd\)\)"):
+            attempt()
+
+
+def test_a_proof_sees_that_a_dollar_cuts(engine):
+    engine.loads("p(X) :- member(X, [1, 2]), $, X > 0.\np(3).", name="kb")
+    assert not engine.why("p(X), X > 1")
+
+
+def test_quotes_that_are_set_too_late_are_reported(engine):
+    with pytest.warns(UserWarning, match="later quotes"):
+        engine.loads('s :- set_prolog_flag(double_quotes, codes).\n:- s.\nt("a").', name="kb")
+
+
 def test_answers_show_what_is_left_open(engine):
     engine.loads(":- use_module(library(clpfd)).\n:- table p/0.\np :- tnot(p).", name="open")
     assert [*map(str, engine.query("X #> 3"))] == ["X in 4..sup"]

@@ -6,6 +6,9 @@ from contextlib import suppress
 import pytest
 
 from kbengine.errors import KBEngineError, RulesError, SandboxError
+from kbengine.program.consulting import consult
+from kbengine.runtime.query import Question
+from kbengine.runtime.world import Standalone
 from kbengine.syntax.reader import read_term
 from kbengine.syntax.writer import write_term
 from runtime.support import ask, decision
@@ -173,7 +176,7 @@ def test_trust_lifts_the_sandbox(session, tmp_path):
         "getenv('HOME', _)",
         "consult(other)",
         "use_module(library(process))",
-        "set_prolog_flag(occurs_check, true)",
+        "set_prolog_flag(iso, true)",
         "op(200, xfx, user:a)",
         "current_module(_)",
         "user:assertz(p)",
@@ -202,12 +205,36 @@ def test_shared_state_is_out_of_reach(session, goal):
         ("recorda(k, 1)", "recorded(k, _)"),
         ("gensym(a, _)", "gensym(a, a2)"),
         ("op(200, xfx, likes)", "current_op(_, _, likes)"),
+        ("set_prolog_flag(occurs_check, true)", "\\+ X = f(X)"),
+        ("set_prolog_flag(prefer_rationals, true)", "(X is 1 / 3, rational(X))"),
+        ("set_prolog_flag(double_quotes, atom)", "(term_to_atom(X, '\"a\"'), atom(X))"),
+        ("set_prolog_flag(unknown, fail)", "catch(\\+ missing, _, fail)"),
     ],
 )
 def test_knowledge_bases_leave_nothing_for_one_another(session, leave, look):
     theories = {"one": "a.", "two": "b."}
     assert ask(session, f"ask(one, {leave}), ask(one, {look})", theories=theories)
     assert not ask(session, f"ask(one, {leave}), ask(two, {look})", theories=theories)
+
+
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        ("op(200, xfx, a)", "\\+ current_op(_, _, a)"),
+        ("catch(op(200, xfx, [a, ',']), _, true)", "\\+ current_op(_, _, a)"),
+        ("catch(dynamic([a/0, 3]), _, true)", "\\+ current_predicate(a/0)"),
+        ("set_prolog_flag(occurs_check, true)", "\\+ \\+ X = f(X)"),
+        ("set_prolog_flag(double_quotes, codes)", "current_prolog_flag(double_quotes, string)"),
+        ("snapshot(nb_setval(k, 1))", "\\+ nb_current(k, _)"),
+        ("flag(k, _, 1), gensym(a, _)", "flag(k, 0, 0), gensym(a, a1)"),
+        ("recorda(k, 1)", "\\+ recorded(k, _)"),
+        ("last([a], _)", "assertz(last(a, b)), last(a, b)"),
+    ],
+)
+def test_each_goal_starts_from_the_file_as_it_was_loaded(session, first, then):
+    world = Standalone(consult(":- table t/0.\nt.", "rules.pl"))
+    for goal in (first, then):
+        assert list(session.solve(Question(read_term(goal), ()), world, 10)), goal
 
 
 def test_a_reference_does_not_lead_into_another_knowledge_base(session):
