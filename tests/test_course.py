@@ -1,6 +1,7 @@
 """Each lesson's goals pass right answers, however written, and fail wrong ones."""
 
 import io
+import re
 from pathlib import Path
 
 import pytest
@@ -48,6 +49,23 @@ def test_a_lesson(folder, write):
     assert [grade.problem for grade in grades] == [None] * 5
     assert failed[:2] == [set(), {"1", "2", "3"}]
     assert [min(each, default=None) for each in failed[2:]] == ["1", "2", "3"]
+
+
+@pytest.mark.parametrize("folder", sorted(COURSE.glob("[0-9]*")), ids=lambda path: path.name)
+@pytest.mark.sampled(4)
+def test_the_commands_for_the_exercises_run_from_the_root(folder, cli, monkeypatch):
+    page = (folder / "README.md").read_text("utf-8")
+    monkeypatch.chdir(COURSE.parent.parent)
+    first_goal = re.search(r"^[a-z].*", (folder / "goals.pl").read_text("utf-8"), re.M)[0]
+    monkeypatch.setattr("sys.stdin", io.StringIO(first_goal))
+    page = page.replace("$L", re.search("^L=(.*)", page, re.M)[1])
+    runs = [cli(*line.split()) for line in re.findall(r"^\./run kbengine (.*)", page, re.M)]
+    assert [(run.status, run.err) for run in runs] in ([(1, "")], [(1, ""), (0, "")])
+
+
+def test_the_first_listing_is_laid_out(cli, monkeypatch):
+    monkeypatch.setattr("sys.stdin", io.StringIO("listing(feeds)."))
+    assert ":-\n    pipe(" in cli("repl", "--kb", COURSE / "01-recursion/garden.pl").out
 
 
 def test_the_consultation_goes_as_the_lesson_shows(cli, monkeypatch):

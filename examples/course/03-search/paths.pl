@@ -11,3 +11,6 @@ locked(pond).
 locked(shed).
 
 step(A, B) :- gate(A, B) ; gate(B, A).
+
+larger(A, B, Max) :- A >= B, !, Max = A.
+larger(_, B, B).
