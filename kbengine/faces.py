@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
 
 class Face:
     """Python's spelling. The command line and the MCP server each have a subclass."""
+
+    def __init__(self, taken: Container[str] | None = None) -> None:
+        self.taken = taken
+        """The options of the function or command that was called, if that is known."""
 
     def option(self, name: str, value: object) -> str:
         return f"`{name}`" if value is None else f"`{name}={value!r}`"
@@ -17,7 +21,7 @@ class Face:
         return name
 
     def offers(self, name: str) -> bool:
-        return True
+        return self.taken is None or name in self.taken
 
     def has_verb(self, name: str) -> bool:
         return True
@@ -31,7 +35,8 @@ class Face:
             FACE.reset(token)
 
 
-FACE = ContextVar("face", default=Face())  # noqa: B039  # it has no state
+PYTHON = Face()
+FACE = ContextVar("face", default=PYTHON)
 
 
 def option(name: str, value: object = None) -> str:
@@ -49,6 +54,11 @@ def pointer(sentence: str, name: str) -> str:
     return f" {sentence}" if FACE.get().has_verb(name) else ""
 
 
+def offers(name: str) -> bool:
+    """Whether the user can give that option."""
+    return FACE.get().offers(name)
+
+
 def advice(words: str, name: str, value: object = None) -> str:
     """The words with an option in the place of ``{}``, or nothing if the user cannot give it."""
-    return words.format(option(name, value)) if FACE.get().offers(name) else ""
+    return words.format(option(name, value)) if offers(name) else ""

@@ -11,6 +11,7 @@ from itertools import chain, repeat
 from typing import Any, TypeVar, cast, get_args
 
 from kbengine.arguments import conformed
+from kbengine.faces import FACE, PYTHON, Face
 from kbengine.options import Option, members
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -28,7 +29,8 @@ def public(function: F) -> F:
 
     def call(*given: object, **keywords: object) -> Any:
         listed = map(conform, chain(names, repeat(names[-1])), given)
-        return function(*listed, **{name: conform(name, v) for name, v in keywords.items()})
+        with (face if FACE.get() is PYTHON else FACE.get()).speaking():
+            return function(*listed, **{name: conform(name, v) for name, v in keywords.items()})
 
     async def wait(*given: object, **keywords: object) -> Any:
         return await call(*given, **keywords)
@@ -36,6 +38,9 @@ def public(function: F) -> F:
     checking = wraps(function)(wait if inspect.iscoroutinefunction(function) else call)
     for keywords in (each for each in parameters if each.kind is each.VAR_KEYWORD):
         _document(checking, named, members(*get_args(_hint(keywords, function))))
+    # A method's options may have been given to its object.
+    is_method = "." in function.__qualname__
+    face = PYTHON if is_method else Face(inspect.signature(checking).parameters)
     return cast(F, checking)
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from kbengine.analysis.properties import Property
 from kbengine.errors import RulesError, listing, suggestion
-from kbengine.faces import option
+from kbengine.faces import advice
 from kbengine.geometry.condition import Condition
 from kbengine.geometry.values import plain
 from kbengine.program.names import Feature, key
@@ -115,5 +115,5 @@ def _refuse_strange_categories(claim: Claim, study: Study) -> None:
             hint = suggestion(word, sorted(each for each in categories if isinstance(each, str)))
             raise stated.error(
                 f"nothing says that {name} can be {word}.{hint} If it can, declare its categories "
-                f"with feature/2, or give rows with {option('data')}."
+                f"with feature/2{advice(', or give rows with {}', 'data')}."
             )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Mapping
 
 from kbengine.errors import listing
-from kbengine.faces import option
+from kbengine.faces import offers, option
 from kbengine.program.names import CASE, VALUE
 from kbengine.recognition.assumptions import Samples
 from kbengine.study.predictors import TheoryPredictor
@@ -24,8 +24,8 @@ def distinctions(study: Study, *, loosely: bool = False) -> Iterator[str]:
     own, theirs = (_fields(study, each) for each in (one, other))
     for name in (name for name in own if own[name] != theirs.get(name, own[name])):
         yield (
-            f"{name} is {own[name]} in {one.name}, but {theirs[name]} in {other.name}. If those "
-            f"are one, give {option('data')} with a column {name}."
+            f"{name} is {own[name]} in {one.name}, but {theirs[name]} in {other.name}."
+            + f" If those are one, give {option('data')} with a column {name}." * offers("data")
         )
     for each in () if loosely else (one, other):
         for number in map(int, each.decisions.twice_typed):

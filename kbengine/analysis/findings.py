@@ -9,7 +9,7 @@ from typing import Any
 from kbengine.analysis.defects import is_dead
 from kbengine.analysis.gate import Gate
 from kbengine.errors import assignments, counted
-from kbengine.faces import option
+from kbengine.faces import offers, option
 from kbengine.formats.phrasing import phrased
 from kbengine.formats.writers import prolog
 from kbengine.geometry.axis import Axis, Kind
@@ -144,6 +144,7 @@ def rule_list(
 
 def notes_on(reasoner: Reasoner) -> list[str]:
     fix = f"give {option('domain')} or {option('data')}"
+    fix = fix if offers("domain") else "declare one with feature/2"
     return [] if reasoner.bounded else [f"Volumes need a bounded domain: {fix}."]
 
 

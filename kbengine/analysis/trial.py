@@ -12,7 +12,7 @@ from typing import NamedTuple
 from kbengine import budgets, deadline
 from kbengine.analysis.sample_worlds import Sorts
 from kbengine.errors import counted, listing
-from kbengine.faces import option
+from kbengine.faces import advice
 from kbengine.reasoning.relations.any_facts import proves
 from kbengine.reasoning.relations.branches import Stop, Trouble
 from kbengine.reasoning.relations.claims import Subject
@@ -125,9 +125,8 @@ class Trial:
             if one.doubtful_samples(predicate) != other.doubtful_samples(predicate):
                 yield (
                     f"The two files have different facts of {predicate}. If those are part of the "
-                    "policy, do not declare it dynamic. If they are only samples, name the open "
-                    f"predicates with {option('open')}."
-                )
+                    "policy, do not declare it dynamic."
+                ) + advice(" If they are only samples, name the open predicates with {}.", "open")
 
     def prove(self) -> bool:
         found = None

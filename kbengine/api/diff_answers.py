@@ -11,7 +11,7 @@ from kbengine.analysis import policies
 from kbengine.analysis.gate import judge_on_facts
 from kbengine.data.relations import Facts, read_relations
 from kbengine.errors import LimitError, OptionError, counted, listing
-from kbengine.faces import option
+from kbengine.faces import advice, option
 from kbengine.knowledge.answer_sets import AnswerSet, answer_set
 from kbengine.knowledge.knowledge_base import Source, all_programs
 from kbengine.knowledge.loaded import LoadedProgram
@@ -144,8 +144,8 @@ def _shows_little(
     if not (empty := empty - {each.predicate for each in records if len(each)}):
         return []
     return [
-        f"This shows little, since there are no facts of {listing(sorted(empty))}. To compare them "
-        f"on all facts, give {option('any_facts', True)}."
+        f"This shows little, since there are no facts of {listing(sorted(empty))}."
+        + advice(" To compare them on all facts, give {}.", "any_facts", True)
     ]
 
 

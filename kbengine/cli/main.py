@@ -96,10 +96,10 @@ def main(words: Sequence[str] | None = None) -> int:
             print(f"warning: {message}", file=sys.stderr)
 
     try:
-        with warnings.catch_warnings(), CommandLine().speaking():
+        arguments = _parse(sys.argv[1:] if words is None else words)
+        with warnings.catch_warnings(), CommandLine(vars(arguments)).speaking():
             warnings.simplefilter("always", KBEngineWarning)
             warnings.showwarning = show
-            arguments = _parse(sys.argv[1:] if words is None else words)
             checked({n: v for n, v in vars(arguments).items() if n in OPTIONS and v is not None})
             protect_inputs(arguments)
             status: int = arguments.run(arguments)

@@ -14,7 +14,7 @@ from kbengine.data.frames import Data
 from kbengine.data.table import Table
 from kbengine.engine.snapshot import unknown_name
 from kbengine.errors import DataError, RulesError
-from kbengine.faces import option
+from kbengine.faces import advice
 from kbengine.geometry.values import Cell
 from kbengine.knowledge.dataset import whole_table
 from kbengine.knowledge.instances import InstanceReader
@@ -86,10 +86,8 @@ class State:
         for loaded in map(self.loaded, self.theories()):
             if loaded.evaluator().theory.shape.lookups:
                 return rows_for(loaded, None)
-        raise DataError(
-            f"that goal needs rows. Give them with {option('data')}, which an Engine takes in "
-            "attach."
-        )
+        fix = advice(" Give them with {}, which an Engine takes in attach.", "data")
+        raise DataError(f"that goal needs rows.{fix}")
 
     def _study(self, *names: Term, **more: Any) -> Study:
         options = checked(more, over=self.options)

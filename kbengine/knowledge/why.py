@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from kbengine.faces import option
+from kbengine.faces import advice
 from kbengine.knowledge.needs import Opening
 from kbengine.knowledge.parameters import filled_in
 from kbengine.knowledge.proof import Proof, read_proof
@@ -85,6 +85,6 @@ def explained(found: Found | None, opening: Opening | None = None) -> Why:
         return why
     notes = ["There may be other sets, none of them smaller."] * (extent == "part")
     notes += [
-        "No predicate is open. Declare one dynamic, or choose it with " + f"{option('open')}."
+        f"No predicate is open. Declare one dynamic{advice(', or choose it with {}', 'open')}."
     ] * (not opening.open)
     return replace(why, needs=tuple(map(opening.texts, arguments(needs))), notes=tuple(notes))

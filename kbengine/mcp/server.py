@@ -115,6 +115,7 @@ class _ToolFace(Face):
     """An option is an argument of the tool that was called, or else of another that is served."""
 
     def __init__(self, tool: str, tools: Tools) -> None:
+        super().__init__()
         self._tool, self._tools = tool, tools
 
     def _takers(self, name: str, tools: Tools) -> list[str]:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from kbengine.errors import listing
-from kbengine.faces import option
+from kbengine.faces import advice, offers, option
 from kbengine.syntax.terms import Indicator
 
 
@@ -24,7 +24,7 @@ class Classes(Assumption):
     def __str__(self) -> str:
         return (
             f"{listing(self.predicates)} are read as classes, and the first that holds is the "
-            f"answer. If they are unrelated, choose one with {option('predicate')}."
+            f"answer.{advice(' If they are unrelated, choose one with {}.', 'predicate')}"
         )
 
 
@@ -107,8 +107,8 @@ class MaybeSamples(Doubt):
     def __str__(self) -> str:
         return (
             f"the facts of {self.predicate} may be all that there are, or only samples. If they "
-            f"are samples, declare it dynamic. If not, declare {self.key} with feature/2. The "
-            f"columns of {option('data')} also settle it."
+            f"are samples, declare it dynamic. If not, declare {self.key} with feature/2."
+            + advice(" The columns of {} also settle it.", "data")
         )
 
 
@@ -120,13 +120,14 @@ class SharedField(Doubt):
     def __str__(self) -> str:
         return (
             f"{listing(self.records)} each have a field {self.name}, and only equal values were "
-            "tried. If they may differ, name them apart. If not, declare it with feature/2, or "
-            f"give {option('data')} with a column {self.name}."
+            f"tried. If they may differ, name them apart. If not, {_to_declare(self.name)}."
         )
 
 
 def _if_single(name: str) -> str:
-    return (
-        f"If it holds one, declare it with feature/2, or give {option('data')} with a column "
-        f"{name}."
-    )
+    return f"If it holds one, {_to_declare(name)}."
+
+
+def _to_declare(name: str) -> str:
+    by_rows = f", or give {option('data')} with a column {name}" * offers("data")
+    return f"declare it with feature/2{by_rows}"

@@ -8,7 +8,7 @@ from functools import partial
 
 from kbengine import limits
 from kbengine.errors import OptionError, RulesError
-from kbengine.faces import option
+from kbengine.faces import offers, option
 from kbengine.program import flow, names
 from kbengine.program.annotations import TestedFeaturesOnly
 from kbengine.program.names import Feature
@@ -201,9 +201,9 @@ def _renamed(
         if may_omit or len(places) == len(given):
             given = [given[place] for place in places]
     if len(given) != len(features):
+        wanted = f"{option('features')} gives" if offers("features") else "there are"
         raise OptionError(
-            f"{option('features')} gives {len(given)} names, but the rules take {len(features)} "
-            "features.",
+            f"{wanted} {len(given)} names, but the rules take {len(features)} features.",
             program.at(program.predicates[shape.predicates[0]][0].line),
         )
     return tuple(

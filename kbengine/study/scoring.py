@@ -10,7 +10,7 @@ from typing import Any
 
 from kbengine.data.labels import REGRESSION_LOSSES
 from kbengine.errors import OptionError, listing, warn
-from kbengine.faces import option
+from kbengine.faces import advice, option
 from kbengine.geometry.values import Cell, Column
 from kbengine.knowledge.evaluator import Evaluator
 from kbengine.metrics import noise, quality
@@ -245,7 +245,7 @@ class Scorer:
 
     def _why_no_loss(self, coverage: float) -> str:
         if coverage and self._loss == "r2":
-            return f"R² needs answered rows whose labels differ; try {option('loss', 'mae')}"
+            return f"R² needs answered rows whose labels differ{advice('; try {}', 'loss', 'mae')}"
         return "it answers no labelled row"
 
     def _covered(self, coverage: float, volume: float | None) -> float:

@@ -14,7 +14,7 @@ from kbengine.data.declarations import read_domain
 from kbengine.data.frames import Data
 from kbengine.data.table import Table
 from kbengine.errors import DataError, Location, OptionError
-from kbengine.faces import option
+from kbengine.faces import advice, option
 from kbengine.geometry.axis import Axis
 from kbengine.geometry.values import Cell, Column, Floats, Mask, Point, Rows
 from kbengine.knowledge.dataset import Dataset, RowSummary, whole_table
@@ -49,9 +49,8 @@ Subject: TypeAlias = LoadedProgram | Explainer | OpaqueModel
 
 
 def exact_quantities() -> str:
-    return (
-        f"Quantities agree only if exactly equal. To allow a difference, use {option('tolerance')}."
-    )
+    fix = advice(" To allow a difference, use {}.", "tolerance")
+    return f"Quantities agree only if exactly equal.{fix}"
 
 
 def subjects_of(

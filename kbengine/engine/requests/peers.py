@@ -9,7 +9,7 @@ from kbengine.analysis.distinctions import distinctions
 from kbengine.analysis.gate import proved
 from kbengine.engine.state import State
 from kbengine.errors import RulesError, listing
-from kbengine.faces import option
+from kbengine.faces import advice
 from kbengine.knowledge.answer_sets import answer_set
 from kbengine.knowledge.loaded import LoadedProgram
 from kbengine.knowledge.solution import instance_of
@@ -38,8 +38,8 @@ def on_peers(state: State, first: Term, second: Term) -> Term:
             if are_alike or name in (first, second):
                 raise RulesError(
                     f"{name} does not map features to an outcome, so there is no telling how "
-                    f"{pair[0]} and {pair[1]} compare. Choose its decision with "
-                    f"{option('predicate')}, or compare the answers of a goal, as in answers(Goal)."
+                    f"{pair[0]} and {pair[1]} compare. Compare the answers of a goal, as in "
+                    f"answers(Goal){advice(', or choose its decision with {}', 'predicate')}."
                 )
         pairs += [make("-", *pair)] if all(name in theories for name in pair) else []
     return tuple(pairs)
@@ -92,6 +92,6 @@ def on_sure_regions(state: State, *names: Term) -> Term:
         if theory.theory.features != state.reader(name).evaluator.theory.features:
             raise RulesError(
                 f"the regions of {name} are over findings, where the other's are over one "
-                f"feature. Declare that feature with feature/2, or give {option('data')}."
+                f"feature. Declare that feature with feature/2{advice(', or give {}', 'data')}."
             )
     return "true"

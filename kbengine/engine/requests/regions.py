@@ -11,7 +11,7 @@ from kbengine.data.declarations import declared_axes, read_domain
 from kbengine.data.table import Table
 from kbengine.engine.state import State
 from kbengine.errors import DataError, LimitError
-from kbengine.faces import option
+from kbengine.faces import offers, option
 from kbengine.geometry.condition import Condition
 from kbengine.geometry.matching import holds
 from kbengine.geometry.values import Rows
@@ -33,9 +33,9 @@ def on_volume(state: State, region: Term) -> Term:
         axes = space.axes(observed, is_typical=state.options["domain"] == FROM_DATA)
     reasoner = reasoner_for(axes, conditions, deadline=deadline.current())
     if not reasoner.bounded:
-        raise DataError(
-            f"a volume needs a bounded domain. Give {option('data')} or {option('domain')}."
-        )
+        fix = f"Give {option('data')} or {option('domain')}."
+        fix = fix if offers("domain") else "Declare one with feature/2."
+        raise DataError(f"a volume needs a bounded domain. {fix}")
     if (volume := reasoner.volume(where(conditions[0]))) is None:
         deadline.current().check()
         raise LimitError("the region has too many boxes to measure.")

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from kbengine import files, limits
 from kbengine.data.readers.headers import Record
 from kbengine.errors import Location, listing, warn
-from kbengine.faces import option
+from kbengine.faces import advice, option
 from kbengine.formats.builder import Builder
 from kbengine.formats.format import Document, Format
 from kbengine.formats.readers.expressions import number_in
@@ -248,8 +248,8 @@ def _refuse_data(document: Document, rows: Sequence[Sequence[str]]) -> None:
     has_repeats = len(set(map(tuple, rows))) < len(rows)
     if has_fractions or has_repeats or max(map(len, columns)) > _MOST_PLAIN_VALUES:
         raise document.error(
-            f"this looks like data, not rules. Give data with {option('data')}; if it is a "
-            f"decision table, add {option('format', 'table')}."
+            f"this looks like data, not rules.{advice(' Give data with {}.', 'data')}"
+            + advice(" If it is a decision table, add {}.", "format", "table")
         )
 
 

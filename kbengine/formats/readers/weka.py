@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from kbengine.faces import option
+from kbengine.faces import offers, option
 from kbengine.formats.builder import Builder, constant
 from kbengine.formats.format import Document, Format
 from kbengine.formats.readers.printouts import (
@@ -209,8 +209,8 @@ def _conclusion(document: Document, line: int, text: str) -> tuple[PrintedTest |
         readings = [(value, label) for value, label in readings if value in known]
         if len(readings) != 1:
             raise document.error(
-                f"cannot tell which colon in {rest!r} ends the value. Give {option('data')} in "
-                f"which {name} has that value.",
+                f"cannot tell which colon in {rest!r} ends the value."
+                + f" Give {option('data')} in which {name} has that value." * offers("data"),
                 line,
             )
     value, label = readings[0]

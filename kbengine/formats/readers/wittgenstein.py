@@ -9,7 +9,7 @@ import numpy as np
 
 from kbengine.data.marks import MISSING_MARKS
 from kbengine.errors import listing
-from kbengine.faces import option
+from kbengine.faces import advice, option
 from kbengine.formats.builder import Builder, constant
 from kbengine.formats.format import Document, Format
 from kbengine.formats.readers.printouts import (
@@ -87,7 +87,7 @@ def _conditions(document: Document, line: int, test: str) -> list[PrintedTest]:
         return [PrintedTest(feature, "==", fitting[0])]
     if "," in value and column is None:
         raise document.error(
-            f"{test} is damaged, or its value has a comma. Give {option('data')}.", line
+            f"{test} is damaged, or its value has a comma.{advice(' Give {}.', 'data')}", line
         )
     if value in MISSING_MARKS:
         return [PrintedTest.missing(feature)]
@@ -96,8 +96,8 @@ def _conditions(document: Document, line: int, test: str) -> list[PrintedTest]:
         return [PrintedTest(feature, "==", value)]
     if column is None and not re.search("[.e]", value):
         raise document.error(
-            f"{test} may be a range of numbers or a category. Give {option('data')} with that "
-            "column.",
+            f"{test} may be a range of numbers or a category."
+            + advice(" Give {} with that column.", "data"),
             line,
         )
     sides = (">", bounds["above"] or bounds["low"]), ("=<", bounds["most"] or bounds["high"])
