@@ -32,16 +32,18 @@ added(amend(Unit, Orders), Unit, Sentences) :-
 added_sentence(first(Sentence), Sentence).
 added_sentence(last(Sentence), Sentence).
 
-%   A clause with no id cannot be listed, and one with no line was asserted by a goal.
+%   A clause with no id cannot be listed.
 
-variables(numbered(Sentence, Line, Id), Id-Variables) :-
+variables(numbered(Sentence, _, Id), Id-Variables) :-
     Id \== 0,
-    Line \== 0,
     \+ ground(Sentence),
     catch(sentence_clause(Sentence, Clause), _, fail),
     term_variables(Clause, Variables).
 
-name_variable(Name = Name).
+%   The host makes up the names that start with _G.
+
+name_variable(Name = Variable) :-
+    ( sub_atom(Name, 0, _, _, '_G') -> true ; Variable = Name ).
 
 %!  variable_names(+Reference, -Names) is semidet.
 %
