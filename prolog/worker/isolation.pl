@@ -27,7 +27,7 @@ isolated(Goal) :-
 :- multifile user:prolog_load_file/2.
 
 user:prolog_load_file(_:Source, Options) :-
-    \+ prolog_load_context(source, _),
+    \+ source_location(_, _),
     \+ nb_current(kb_is_loader, true),
     ( memberchk(must_be_module(true), Options) -> true ; Source = library(_) ),
     absolute_file_name(Source, File, [file_type(prolog), access(read), file_errors(fail)]),
