@@ -61,7 +61,8 @@ own_text(Goal, Indicator, Text) :-
 library_text(Goal, Indicator, Text) :-
     (   source_comment(Goal, Indicator, Comment)
     ->  Text = Comment
-    ;   format(string(Text), "~q is built in. See https://www.swi-prolog.org/pldoc/man", [Indicator])
+    ;   Manual = 'https://www.swi-prolog.org/pldoc/man',
+        format(string(Text), "~q is built in. See ~w", [Indicator, Manual])
     ).
 
 %   A PlDoc comment has a header, such as `%!  last(?List, ?Last)`, for each predicate that it covers.
