@@ -18,8 +18,10 @@ from kbengine.errors import (
     suggestion,
 )
 from kbengine.faces import advice
+from kbengine.program.modules import named
 from kbengine.runtime.process import Died
 from kbengine.runtime.unit import MISSING
+from kbengine.syntax.built_ins import built_in
 from kbengine.syntax.terms import Compound, Term, Var, arguments, fold, is_a, with_arguments
 from kbengine.syntax.writer import write_term
 
@@ -145,6 +147,8 @@ def _describe(problem: Term) -> str:
             return "The answer is a cyclic term, as X = f(X) makes, and cannot be returned."
         case Compound("undefined", (called, tuple(known))):
             name = _indicator(called)
+            if built_in(named(called), ["clpfd"]) and not built_in(named(called)):
+                return f"{name} is not defined. For clpfd's, add :- use_module(library(clpfd))."
             return f"{name} is not defined.{suggestion(name, map(_indicator, known))}"
         case "single_sided":
             return "A theory cannot have rules with =>. Ask it as a goal, or write Head :- Body."
@@ -196,6 +200,9 @@ def _cause(formal: Term) -> str:
             return f"{_indicator(called)} cannot be changed: it is built in"
         case Compound("permission_error", (action, kind, name)):
             return f"No permission to {_words(action)} the {_words(kind)} {_show(name)}"
+        case Compound("determinism_error", (_, _, found, _)):
+            fault = "failed" if found == "fail" else "left a choice point"
+            return f"A goal that $ marks as deterministic {fault}"
         case Compound("assertion_failed", (goal,)):
             return f"The assertion {_show(goal)} failed"
         case Compound("syntax_error", (kind,)):

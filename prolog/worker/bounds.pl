@@ -42,14 +42,3 @@ bounded(Most, Goal) :-
     ->  refuse_for(site(none, top), limit(inferences(Most), unknown))
     ;   true
     ).
-
-%   A library that is first used under the bound loads in another engine. So its cost does not
-%   count, and the bound cannot leave it half loaded.
-
-:- multifile user:prolog_load_file/2.
-
-user:prolog_load_file(File, Options) :-
-    nb_current(kb_bound, bound(_, _)),
-    setup_call_cleanup(engine_create(x, load_files(File, Options), Engine),
-                       engine_next(Engine, _),
-                       engine_destroy(Engine)).

@@ -9,6 +9,7 @@
 :- use_module(journal, [number_clauses_from/1]).
 :- use_module(loading, [load_unit/5]).
 :- use_module(loops, [running_loop/2]).
+:- use_module(names, [note_names/2]).
 :- use_module(queries).
 :- use_module(wire).
 :- autoload('../deciding/cases', [try_cases/5]).
@@ -81,9 +82,10 @@ serve :-
 
 serve_request :-
     channel(Requests, _),
-    read_term(Requests, Request, [module(system), double_quotes(string)]),
+    read_term(Requests, Request, [module(system), double_quotes(string), variable_names(Names)]),
     Request \== end_of_file,
     ( reply(Request, Reply) -> true ; domain_error(request, Request) ),
+    note_names(Request, Names),
     check_refusals,
     send(Reply).
 

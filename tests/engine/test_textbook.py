@@ -42,6 +42,16 @@ def test_a_constraint_without_its_library_gets_a_hint(engine, goal):
             attempt()
 
 
+def test_a_constraint_that_is_no_operator_gets_the_hint_too(engine):
+    with pytest.raises(RulesError, match=r"library\(clpfd\)"):
+        engine.query("all_different([_, _])")
+
+
+def test_a_broken_promise_of_determinism_is_put_in_words(engine):
+    with pytest.raises(RulesError, match="left a choice point"):
+        engine.query("$(member(_, [1, 2]))")
+
+
 def test_a_proof_sees_that_a_dollar_cuts(engine):
     engine.loads("p(X) :- member(X, [1, 2]), $, X > 0.\np(3).", name="kb")
     assert not engine.why("p(X), X > 1")

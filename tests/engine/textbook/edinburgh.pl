@@ -1,6 +1,8 @@
 % Older ways to print, determinism marks, and flags that a goal sets.
 first(X) :- member(X, [1, 2]), $, X > 0.
 first(3).
+len([], 0).
+len([_Head|Tail], N) :- len(Tail, M), N is M + 1.
 loose(X) :- $, member(X, [1, 2]).
 raises(Goal, Name) :- catch(Goal, error(Formal, _), true), functor(Formal, Name, _).
 with(Flag, Value, Goal) :-
@@ -12,6 +14,7 @@ with(Flag, Value, Goal) :-
 % ?- swritef(S, '%w-%w', [a, b]).
 % ?- display([a, 'b c'|1 + 2]), nl, display(user_output, - 1 - a), nl.
 % ?- first(X).
+% ?- listing([raises, len/2]).
 % ?- raises(loose(_), E).
 % ?- raises($(fail), E), $(first(X)).
 % ?- with(occurs_check, true, \+ X = f(X)).
