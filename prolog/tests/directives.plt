@@ -11,7 +11,7 @@ endings(Steps, Endings) :-
 
 steps([run(assertz(p(1))), run(p(1)), run(p(2))], [true, true, false]).
 steps([run((assertz(p(1)), halt)), run(p(1))], [kb_error(forbidden(halt/0), _), true]).
-steps([run((repeat, fail))], [late]).
+steps([run((repeat, fail))], [kb_error(limit(time, unknown), nowhere)]).
 steps([clauses([g/2], [(g --> [a])]), run(phrase(g, [a]))], [true, true]).
 steps([run(assertz(p(1))), clauses([p/1], [p(2)]), run(p(1))], [true, true, false]).
 steps([clauses([p/1], [p(1)]), static([p/1]), run(retract(p(1))), run(p(1))],
