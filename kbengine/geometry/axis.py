@@ -26,7 +26,7 @@ from kbengine.geometry.side import (
     first_after,
     last_before,
 )
-from kbengine.geometry.values import Column, Floats, Value, by_spelling
+from kbengine.geometry.values import Column, Floats, Integers, Value, by_spelling
 from kbengine.geometry.volume import Volume
 
 
@@ -120,6 +120,19 @@ class Ruler:
             end = bisect_right(self._starts, (value, Edge.BEFORE))
             likely = range(end)[-1:]
         return next((1 << cell for cell in likely if value in self.cells[cell]), 0)
+
+    @property
+    def ordered(self) -> int:
+        """How many of the cells, from the first, are stretches of a number line."""
+        return len(self._spans) if self.is_numeric else 0
+
+    def cells_of(self, column: Column) -> Integers:
+        """Each value's cell, by position. A value that has none gets a neighbour."""
+        starts = [first_after(start) for start in self._starts[1:]]
+        found = np.searchsorted(starts, column.numbers, "right")
+        for cell in range(len(self._spans), len(self.cells)):
+            found[self.cells[cell].holds(column)] = cell
+        return found
 
     def side(self, mask: int) -> Side:
         """A plain side with just these cells. It runs on where the axis has no values."""

@@ -17,7 +17,7 @@ from kbengine.geometry.bit_tables import WORD, Runs, bit_lengths, cells_in, lowe
 from kbengine.geometry.bitmap import Words
 from kbengine.geometry.condition import Pick
 from kbengine.geometry.side import ANYTHING
-from kbengine.geometry.values import Floats, Integers, Mask
+from kbengine.geometry.values import Integers, Mask
 
 
 class TreeBounds:
@@ -56,11 +56,6 @@ class TreeBounds:
         """The size of the tables, which grows with the thresholds times the leaves."""
         cells = [len(ruler.cells) for ruler in rulers]
         return 8 * sum(map(_words, trees)) * sum(cells) * max(cells).bit_length()
-
-    def bounds(self, first: Integers, last: Integers) -> tuple[Floats, Floats]:
-        """The least and the greatest points of each tree, as a line for each box."""
-        reached = self.reached(first, last)
-        return self.points[self.lowest(reached)], self.points[self.highest(reached)]
 
     def by_leaf(self, numbers: Sequence[Sequence[float]]) -> NDArray[Any]:
         """A number for each arm of each tree, to be looked up by leaf."""

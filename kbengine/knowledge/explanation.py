@@ -87,8 +87,8 @@ class Explanation(Worded):
         """The region that explains the instance; None where that is not a union of boxes."""
         if self.rule is None:
             return None
-        if self._reader.evaluator.forest:
-            return self._reader.local_region(self.rule, self._cells)
+        if forest := self._reader.evaluator.forest:
+            return self._reader.leaf_box(forest, self._cells)
         return self._reader.region(self.rule, self._mode)
 
     @cached_property

@@ -6,8 +6,6 @@ import threading
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-import numpy as np
-
 from kbengine import deadline
 from kbengine.data.binding import INSTANCE
 from kbengine.data.cells import as_cell
@@ -15,9 +13,10 @@ from kbengine.data.frames import as_table
 from kbengine.data.positions import require_settled
 from kbengine.errors import RulesError, assignments
 from kbengine.geometry.axis import Axis
+from kbengine.geometry.condition import all_of, renumbered
+from kbengine.geometry.forest import Forest
 from kbengine.geometry.values import Cell, Column, Rows, by_value, plain
 from kbengine.knowledge.evaluator import Evaluator
-from kbengine.knowledge.local_regions import LocalRegions
 from kbengine.knowledge.region import NamedBoxes, Region
 from kbengine.knowledge.space import FeatureSpace
 from kbengine.options import RegionMode
@@ -89,13 +88,12 @@ class InstanceReader:
                 self._regions[rule, mode] = None if found.unsure else Region(named())
             return self._regions[rule, mode]
 
-    def local_region(self, rule: int, cells: Sequence[Cell]) -> Region:
-        """A box round the instance in which its outcome cannot change."""
-        own, places = [Column.of([cell]) for cell in cells], self.space.places(self.evaluator)
-        row = Rows(tuple(own[number] for number in sorted(places, key=places.__getitem__)), 1)
+    def leaf_box(self, forest: Forest, cells: Sequence[Cell]) -> Region:
+        """Where all the trees reach the leaves that they do on the instance."""
+        row = Rows(tuple(Column.of([cell]) for cell in cells), 1)
+        leaves = all_of(tree.arms[leaf][0] for tree, [leaf] in forest.leaves(row))
+        boxes = renumbered([leaves], self.space.places(self.evaluator))
         axes = [feature.likely_axis() for feature in self.space.features]
-        regions = LocalRegions(self.space.decisions(self.evaluator), axes, row)
-        boxes = regions.around(np.array([0]), np.array([rule]))
         found = reasoner_for(axes, boxes, missing=True).boxes(sets.where(boxes[0]))
         return Region(NamedBoxes.of(found.sure, axes, self.space.texts))
 

@@ -113,7 +113,7 @@ def compare_in(
         subset=subset,
         rows=tally.rows,
         subset_rows=tally.subset_rows,
-        exact=shares.exact and (explained is None or bool(explained.all())),
+        exact=shares.exact and explained is None,
         standard_error=_standard_error(tally, shares),
         region=region,
         explained_rows=None if explained is None else int(explained.sum()),

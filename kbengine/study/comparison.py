@@ -78,7 +78,7 @@ class Comparison(Result):
     """If volumes were sampled: the larger of the two perfect metrics' standard errors."""
     region: RegionMode
     explained_rows: int | None
-    """With a score or an ensemble, how many rows were each given a box of their own."""
+    """With a score or an ensemble, how many rows were each given a box."""
     count: Count
     target: str | None
     missing_rows: int
@@ -138,7 +138,7 @@ class Comparisons(tuple[Comparison, ...], Worded):
         yield from self[0].summary()
         if explained := max(pair.explained_rows or 0 for pair in self):
             some = f"each of {explained:,} rows" if explained < self[0].rows else "each row"
-            yield f"A score or an ensemble explains {some} by its own box, which counts as a rule."
+            yield f"A score or an ensemble explains {some} by a fitted box, which counts as a rule."
         if errors := [pair.standard_error for pair in self if pair.standard_error is not None]:
             yield f"Volumes were sampled; the standard error is at most {max(errors):.2g}."
 

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Protocol, runtime_checkable
 
@@ -12,16 +11,12 @@ import numpy as np
 from kbengine.data.cells import as_cell
 from kbengine.data.table import Table
 from kbengine.errors import DataError
-from kbengine.geometry.axis import Axis
-from kbengine.geometry.bitmap import BitmapIndex
-from kbengine.geometry.condition import ALWAYS, any_of
-from kbengine.geometry.matching import holds
+from kbengine.geometry.condition import ALWAYS
 from kbengine.geometry.values import Cell, Column, Integers, Mask, Rows
 from kbengine.knowledge.dataset import Dataset
 from kbengine.knowledge.evaluator import Evaluator
 from kbengine.knowledge.firings import Firings
 from kbengine.knowledge.loaded import LoadedProgram
-from kbengine.knowledge.local_regions import LocalRegions
 from kbengine.knowledge.region import NamedBoxes, Region, boxes_of, column_for
 from kbengine.metrics.counting import Membership
 from kbengine.options import Options, RegionMode
@@ -29,9 +24,6 @@ from kbengine.program.names import Feature
 from kbengine.study.opaque import OpaqueModel
 from kbengine.translation.decisions import DecisionList
 from kbengine.translation.outcomes import UNKNOWN, Formula, Outcome
-
-MOST_EXPLAINED = 10_000
-"""Counting the rows in each row's own region takes the square of their number."""
 
 
 class LocalExplanation(Protocol):
@@ -131,38 +123,6 @@ class TheoryPredictor(Predictor):
 
     def _stating(self, rows: Rows) -> Iterable[tuple[int, Integers]]:
         return () if self.decisions.is_disjoint else self.evaluator.stating(self.own_rows(rows))
-
-
-class LocalBoxes(Predictor):
-    """A score or an ensemble, with a rule for each box by which it explains some rows."""
-
-    def __init__(
-        self,
-        theory: TheoryPredictor,
-        dataset: Dataset,
-        axes: Sequence[Axis],
-        options: Options,
-        tolerance: float,
-    ) -> None:
-        count, random = len(dataset.rows), np.random.default_rng(options["seed"])
-        self._at = np.sort(random.choice(count, min(count, MOST_EXPLAINED), replace=False))
-        self._at = self._at[~holds(any_of(theory.decisions.uncertain), dataset.rows[self._at])]
-        rows, answering = dataset.rows[self._at], theory.firings.answering()[self._at]
-        boxes = LocalRegions(theory.decisions, axes, rows, tolerance).covering(answering)
-        decisions = DecisionList.of([(each, UNKNOWN) for each in boxes])
-        fired, self.explained = np.zeros(count, dtype=np.intp), np.zeros(count, dtype=bool)
-        self._index, self.explained[self._at] = BitmapIndex(boxes), True
-        fired[self._at] = (self._index.first(rows) + 1) * (answering > 0)
-        super().__init__(theory.name, dataset, decisions, replace(theory.firings, fired=fired))
-        self.answers = theory.answers
-
-    def firings_on(self, rows: Rows) -> Firings:
-        fired = self._index.first(rows) + 1
-        return Firings(fired, [None, 0], np.sign(fired))
-
-    def _stating(self, rows: Rows) -> Iterable[tuple[int, Integers]]:
-        at = self._at if rows is self._dataset.rows else np.arange(len(rows))
-        return ((place + 1, at[held]) for place, held in self._index.every(rows[at]))
 
 
 class OpaquePredictor(Predictor):

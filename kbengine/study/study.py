@@ -31,11 +31,11 @@ from kbengine.recognition.reading import Reading
 from kbengine.recognition.shape import Named
 from kbengine.study import labelling
 from kbengine.study.labelling import Labelling, LabelSummary, TargetEvidence
+from kbengine.study.local_boxes import LocalBoxes
 from kbengine.study.opaque import OpaqueModel
 from kbengine.study.predictors import (
     Explainer,
     ExplainerPredictor,
-    LocalBoxes,
     LocalRules,
     OpaquePredictor,
     Predictor,
@@ -275,7 +275,7 @@ class Study:
         """With each score and ensemble as the regions by which it explains the rows."""
         local = tuple(t for t in self.theories if t.evaluator.explains_locally(mode))
         if local and local not in self._explaining:
-            given = self.dataset, self.known_axes, self.options, self.equality.tolerance
+            given = self.dataset, self.known_axes, self.options["seed"], self.equality.tolerance
             boxes: dict[Predictor, Predictor] = {each: LocalBoxes(each, *given) for each in local}
             predictors = tuple(boxes.get(each, each) for each in self.predictors)
             self._explaining[local] = replace(self, predictors=predictors)

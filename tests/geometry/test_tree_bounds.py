@@ -42,7 +42,9 @@ def test_bounds_are_the_extremes_within_each_box(sizes, seed):
     evaluation = Evaluation(Rows.of(points))
     amounts = np.column_stack([evaluation.amount(each) for each in trees])
     first, last = np.sort(random.integers(counts, size=(2, 50, 3)), axis=0)
-    least, greatest = TreeBounds(rulers, trees).bounds(first, last)
+    bounds = TreeBounds(rulers, trees)
+    reached = bounds.reached(first, last)
+    least, greatest = bounds.points[bounds.lowest(reached)], bounds.points[bounds.highest(reached)]
     for n in range(50):
         inside = amounts[((first[n] <= cells) & (cells <= last[n])).all(axis=1)]
         assert (least[n] == inside.min(axis=0)).all()

@@ -1,4 +1,4 @@
-"""Scores and ensembles explain a row by a box round it, in which the outcome cannot change."""
+"""Scores and ensembles explain a row by a box round it, in which its outcome prevails."""
 
 import numpy as np
 import pandas as pd
@@ -14,8 +14,9 @@ from xgboost import XGBClassifier
 import kbengine
 from kbengine import compare, loads
 from kbengine.geometry.matching import holds
+from kbengine.metrics.similarity import METRICS
 from kbengine.options import checked
-from kbengine.study import predictors
+from kbengine.study import local_boxes
 from kbengine.study.study import Study
 
 SCORES = [
@@ -44,7 +45,7 @@ def models():
 
 
 @pytest.mark.parametrize("number", range(len(SCORES) + 2))
-def test_no_outcome_changes_within_a_box(number):
+def test_each_row_lies_in_its_box_among_rows_like_it(number):
     theory = (
         loads(SCORES[number])
         if number < len(SCORES)
@@ -55,12 +56,54 @@ def test_no_outcome_changes_within_a_box(number):
     [whole], [local] = study.predictors, study.explaining("sound").predictors
     answers, dense = np.array(whole.answers.cells(), dtype=object), study.dataset.rows
     assert ((local.firings.fired > 0) == (whole.firings.answering() > 0)).all()
-    sizes = []
-    for box in local.decisions.stated[1:]:
-        inside = answers[holds(box, dense)]
-        assert len(set(inside)) == 1
-        sizes.append(len(inside))
-    assert max(sizes) > 20
+    sizes, alike = [], []
+    for rule, box in enumerate(local.decisions.stated[1:], 1):
+        inside, own = holds(box, dense), local.firings.fired == rule
+        assert inside[own].all()
+        [outcome] = set(answers[own])
+        sizes.append(own.sum())
+        alike.append(np.mean(answers[inside] == outcome))
+    assert max(sizes) > 100
+    least = [1, 1, 0.9, 0.9, 0.9, 0.6][number]  # points have no exceptions, and noise has many
+    assert np.average(alike, weights=sizes) >= least
+
+
+def test_a_model_of_noisy_labels_is_as_near_to_a_guideline_as_what_it_learnt():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(4000, 5)).round(2), columns=list("abcde"))
+    guideline = loads("1 if a > 0.5\n0 if a <= 0.5 and b <= 0.3\n0 if a <= -0.3\n1 if b > 0.3")
+    found, is_flipped = [], random.random(len(rows)) < 0.1
+    for a, b in ((rows.a, rows.b), (rows.a - 0.5, rows.b - 0.5), (rows.c, rows.d)):
+        labels = ((a > 0.5) | (a > -0.3) & (b > 0.3)) ^ is_flipped
+        model = kbengine.from_sklearn(XGBClassifier(n_jobs=1).fit(rows, labels * 1))
+        found.append(compare(model, guideline, rows))
+    for metric in METRICS:
+        learnt, shifted, unrelated = (getattr(each, metric) for each in found)
+        assert learnt > 0.9 > shifted > unrelated > 0.05
+    backwards = compare(model, guideline, rows[::-1])
+    assert backwards.perfect_overlapping == pytest.approx(found[-1].perfect_overlapping)
+
+
+def test_a_cut_that_pays_only_with_the_next_is_found():
+    parity = loads("let S = (1 if a > 5) + (1 if b > 5)\nodd if S = 1\neven otherwise")
+    listed = loads(
+        "odd if a > 5 and b <= 5\nodd if a <= 5 and b > 5\n"
+        "even if a > 5 and b > 5\neven if a <= 5 and b <= 5"
+    )
+    assert compare(parity, listed, table(50)).perfect_overlapping == 1
+
+
+def test_points_that_no_row_is_like_raise_no_error():
+    ratio = loads("high if a + 1 / (n - m) > 5\nlow otherwise")
+    rows = table(200).assign(m=lambda each: each.n + 1)
+    assert compare(ratio, ratio, rows).sensitive_overlapping == 1
+
+
+def test_a_quantity_is_explained_by_its_band():
+    rows, steps = table(1000), loads("let S = (1 if a > 5) + (0.1 if b > 5)\nS otherwise")
+    halves = loads("1 if a > 5\n0 otherwise")
+    assert compare(steps, halves, rows, tolerance=0.2).perfect_overlapping == 1
+    assert compare(steps, halves, rows, tolerance=0.05).perfect_overlapping < 0.6
 
 
 def test_a_count_is_explained_by_the_tests_that_suffice():
@@ -78,9 +121,9 @@ def test_a_count_is_explained_by_the_tests_that_suffice():
 def test_many_rows_are_explained_by_a_sample(monkeypatch):
     pair, rows = [loads(SCORES[0]), loads(SCORES[2])], table(4000)
     whole = compare(*pair, rows)
-    monkeypatch.setattr(predictors, "MOST_EXPLAINED", 1500)
+    monkeypatch.setattr(local_boxes, "MOST_EXPLAINED", 1500)
     part = compare(*pair, rows)
-    assert (whole.exact, part.exact, part.explained_rows) == (True, False, 1500)
+    assert (whole.explained_rows, part.explained_rows, part.exact) == (4000, 1500, False)
     assert part.agreement == whole.agreement
     assert part.sensitive_overlapping == pytest.approx(whole.sensitive_overlapping, abs=0.05)
 
@@ -91,16 +134,17 @@ def test_size_counts_the_terms_of_a_score():
     assert [loads(text).size for text in texts] == [6, 7, 1, 3]
 
 
-def test_a_logistic_model_with_an_imputer_explains_its_complete_rows():
+def test_a_logistic_model_with_an_imputer_explains_its_incomplete_rows_too():
     rows = table(600).drop(columns="zone")
     labels, rows = (rows.a + rows.b > 10) * 1, rows.assign(a=rows.a.mask(rows.index < 60))
     model = make_pipeline(SimpleImputer(), LogisticRegression()).fit(rows, labels)
     theory, near = kbengine.from_sklearn(model), loads("1 if a + 1.6 * b > 13\n0 otherwise")
     found = compare(theory, near, rows)
-    assert (found.explained_rows, found.exact) == (540, False)
+    assert found.explained_rows == 600
     assert 0.2 < found.sensitive_overlapping < 0.9
     assert compare(theory, theory, rows).perfect_overlapping == 1
-    assert kbengine.check(theory).only_missing_rules == (3, 4)
+    assert kbengine.check(theory)
+    assert kbengine.check(theory, rows)
 
 
 def test_size_counts_the_linear_terms_beside_a_table_of_points():

@@ -326,7 +326,7 @@ def boosted():
     return model, kbengine.from_sklearn(model), rows[NUMBERS]
 
 
-def test_its_size_is_its_leaves_and_it_explains_by_a_box_in_which_the_outcome_stays():
+def test_its_size_is_its_leaves_and_it_explains_by_the_leaves_that_it_reaches():
     model, theory, rows = boosted()
     for each in (theory, kbengine.loads(kbengine.dumps(theory))):
         assert each.size == "".join(model.get_booster().get_dump()).count("leaf=")
@@ -335,8 +335,8 @@ def test_its_size_is_its_leaves_and_it_explains_by_a_box_in_which_the_outcome_st
         )
         region = each.explain(rows.iloc[0].to_dict()).region
         inside = np.array([row in region for row in near.to_dict("records")])
-        assert set(model.predict(near[inside])) == set(model.predict(rows[:1]))
-        assert (model.apply(near) == model.apply(rows[:1])).all(axis=1).sum() < sum(inside) < 300
+        assert (inside == (model.apply(near) == model.apply(rows[:1])).all(axis=1)).all()
+        assert 0 < sum(inside) < 300
 
 
 def test_it_is_compared_by_boxes_between_its_leaves_and_its_classes():
