@@ -46,7 +46,7 @@ class Check(Scoped):
     gaps: tuple[Area, ...]
     conflicts: tuple[Conflict, ...]
     dead_rules: tuple[int, ...]
-    """A table's row that asks for a missing value, and fires on one, is not among them."""
+    """A rule that asks for a missing value, and fires on one, is not among them."""
     only_missing_rules: tuple[int, ...]
     """The dead rules that an instance with a missing value can still reach."""
     redundant_rules: tuple[int, ...]

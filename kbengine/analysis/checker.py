@@ -18,11 +18,14 @@ from kbengine.analysis.findings import Area, Areas, notes_on, reached_by_missing
 from kbengine.analysis.gate import Gate, Ruling
 from kbengine.errors import listing
 from kbengine.faces import option
+from kbengine.geometry.axis import Axis, Kind
 from kbengine.geometry.condition import NEVER, Condition, any_of, renumbered, undefined
+from kbengine.geometry.side import PRESENT
 from kbengine.geometry.values import Mask, Point
 from kbengine.knowledge.explanation import goal_text
 from kbengine.program.annotations import ForbiddenOverlap
 from kbengine.reasoning import sets
+from kbengine.reasoning.back_ends import reasoner_for
 from kbengine.reasoning.reasoner import ROUNDING, Part, WitnessedPart
 from kbengine.study import volumes
 from kbengine.study.performance import rule_support
@@ -48,7 +51,7 @@ class Checker:
         self._steps = self._own_steps()
         self._reasoner = gate.reasoner([c for _, each in self._steps.values() for c in each])
         self._notes = notes_on(self._reasoner)
-        self._exact = not self._decisions.obstacles
+        self._exact = True
         self._raising = [each for each in self._decisions.errors if gate.errors(each.condition)]
 
     @collector.paused()
@@ -106,7 +109,8 @@ class Checker:
         )
         dead = [rule for rule, verdict in verdicts.items() if verdict]
         only_missing = reached_by_missing(self._gate, decisions, dead)
-        meant = set(filter(self._is_null_row, only_missing))
+        meant = set(filter(self._asks_for_missing, only_missing))
+        self._exact &= decisions.obstacles.keys() <= meant
         plain = [r for r, verdict in verdicts.items() if verdict is False and r in self._steps]
         if not self._is_proved(self._gate.judge(False, raises=self._gate.raising[0])):
             plain = []
@@ -159,10 +163,11 @@ class Checker:
             within=self._decisions.stated[rule],
         ).holds
 
-    def _is_null_row(self, rule: int) -> bool:
-        """Whether it is a row of a table whose own cells ask for a missing value."""
-        holds = sets.where(self._decisions.stated[rule])
-        return bool(self._theory.rules[rule - 1].table_row and self._reasoner.is_empty(holds))
+    def _asks_for_missing(self, rule: int) -> bool:
+        """Whether no values meet its own tests. Negations that clash by mistake admit any word."""
+        stated = self._decisions.stated[rule]
+        axes = [Axis(name, Kind.CATEGORY, PRESENT) for name in self._study.space.names]
+        return bool(reasoner_for(axes, [stated]).is_empty(sets.where(stated)))
 
     def _gaps(self) -> tuple[list[Area], bool]:
         """The largest, and whether it is proved that there is none."""

@@ -138,3 +138,17 @@ def test_the_nearest_change_past_an_open_end_is_worded_by_that_end():
     found = why_not(loads("f(X, a) :- X > 2.5. f(_, b)."), {"x": 1.5}, "a")
     assert found.changes == {"X": math.nextafter(2.5, 3)}
     assert "X just above 2.5" in str(found)
+
+
+@pytest.mark.parametrize(
+    ("text", "dead"),
+    [
+        ("high if x > 5\nlow if x <= 5\nunsure if x is missing", ()),
+        ("unsure if x is missing or y is missing\nhigh if x > y\nlow otherwise", ()),
+        ("unsure if x is missing\nlow if x is missing\nhigh otherwise", (2,)),
+        ("high if not x > 5 and not x < 10\nlow otherwise", (1,)),
+    ],
+)
+def test_a_working_rule_that_asks_for_a_missing_value_is_not_dead(text, dead):
+    found = check(loads(text))
+    assert (found.dead_rules, bool(found)) == (dead, not dead)
