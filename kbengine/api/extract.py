@@ -13,9 +13,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from kbengine import extras
-from kbengine.api.score import score
 from kbengine.data import labels as labelling
-from kbengine.data.cells import as_label
 from kbengine.data.frames import Data, as_table
 from kbengine.data.table import Table
 from kbengine.errors import DataError, Location, OptionError, listing
@@ -24,7 +22,7 @@ from kbengine.extraction.examples import Examples
 from kbengine.extraction.methods import PARAMETERS, ExtractionTask, Method
 from kbengine.faces import option
 from kbengine.formats.ensembles.additive import Deployment
-from kbengine.geometry.values import Column, Integers, Value
+from kbengine.geometry.values import Column, Integers
 from kbengine.knowledge.dataset import opened
 from kbengine.knowledge.deployment import DeployedModel
 from kbengine.knowledge.knowledge_base import KnowledgeBase, from_rules, inside, load
@@ -32,12 +30,13 @@ from kbengine.knowledge.loaded import LoadedProgram
 from kbengine.knowledge.results import Result
 from kbengine.knowledge.tabular import Record
 from kbengine.layout import figure
-from kbengine.metrics import stakes
 from kbengine.options import OPTIONS, ExtractOptions, Options, QualityOptions, checked, only
 from kbengine.program.names import key
 from kbengine.public import public
+from kbengine.study.labelling import costs_of
 from kbengine.study.performance import ClassScore
 from kbengine.study.scores import Score
+from kbengine.study.scoring import Scorer
 from kbengine.study.study import Study, column_named
 from kbengine.translation.flat import RuleList
 from kbengine.translation.outcomes import Equality
@@ -99,12 +98,13 @@ def extract(
         raise TypeError(f"give {misplaced[0]} among the parameters: {{{misplaced[0]!r}: ...}}.")
     holdout = Holdout(data, checked(options, ExtractOptions), held_out_parts=1)
     rules = holdout.extract(method, parameters or {})
+    scored, faithful = holdout.scores(holdout.study(rules, 0))
     return Extraction(
         method,
         dict(parameters or {}),
         holdout.training_rows,
-        holdout.score(rules, 0),
-        holdout.fidelity(rules, 0).classes,
+        scored,
+        faithful.classes,
         *holdout.untested(rules),
         rules,
     )
@@ -144,7 +144,10 @@ class Holdout:
         training, *held_out = _split(
             rows, None if is_regression else known, share, held_out_parts, seed
         )
-        self.costs = costs = _costs(known, options, is_regression)
+        classes = known.distinct()
+        self.costs = costs = costs_of(
+            options["cost"], classes, Equality.among([classes]), is_regression=is_regression
+        )
         if predict is None and not predictions:
             labels = columns[answers[0]][training]
             predict = models.trained(
@@ -176,14 +179,10 @@ class Holdout:
         comment = f"Extracted by {describe(method, parameters)}, from {self.training_rows} rows."
         return named_rules(self.task.rules(method, parameters), method, comment)
 
-    def answers(self, rules: KnowledgeBase, part: int) -> tuple[Study, Column]:
-        """A held-out part, in which the black box gives the predictions, and the rules' answers."""
-        options = checked({**self.judging, "predictions": _BLACK_BOX})
-        study = Study.of([rules], self.parts[part], options)
-        return study, study.theories[0].answers
-
-    def fidelity(self, rules: KnowledgeBase, part: int) -> Score:
-        return score(rules, self.parts[part], **self.judging, predictions=_BLACK_BOX)
+    def study(self, rules: KnowledgeBase, part: int) -> Study:
+        """Of a held-out part, in which the black box gives the predictions."""
+        given = {**self.judging, **only(self._options, "tolerance"), "predictions": _BLACK_BOX}
+        return Study.of([rules], self.parts[part], checked(given))
 
     def untested(self, rules: KnowledgeBase) -> tuple[dict[str, int] | None, int | None]:
         """Of the features that the rules lack, those that are found to sway the black box."""
@@ -195,13 +194,15 @@ class Holdout:
         swayed, rows = probing.swayed(self._predict, self._examples, places, self._options["seed"])
         return {names[place]: count for place, count in swayed.most_common() if count}, rows
 
-    def score(self, rules: KnowledgeBase, part: int) -> Score:
-        """With its fidelity, whatever the loss is measured against."""
-        faithful = self.fidelity(rules, part)
-        scoring = only(self._options, QualityOptions, "tolerance")
-        scored = score(rules, self.parts[part], **scoring, **self.judging)
+    def scores(self, study: Study) -> tuple[Score, Score]:
+        """Against the labels, though with its fidelity; and against the black box."""
+        [theory] = study.theories
+        faithful = Scorer(study, study.options).score(theory)
+        labelled = replace(study, labelling=replace(study.labelling, predictions=None))
+        scored = Scorer(labelled, checked(only(self._options, QualityOptions))).score(theory)
         accuracy, target = (scored.accuracy, self._target) if self._target else (None, None)
-        return replace(scored, fidelity=faithful.fidelity, accuracy=accuracy, target=target)
+        scored = replace(scored, fidelity=faithful.fidelity, accuracy=accuracy, target=target)
+        return scored, faithful
 
 
 def named_rules(rules: RuleList, method: Method, comment: str = "") -> KnowledgeBase:
@@ -213,16 +214,6 @@ def named_rules(rules: RuleList, method: Method, comment: str = "") -> Knowledge
     return KnowledgeBase(
         LoadedProgram(name, own.program, own.options, None, own.text, own.original)
     )
-
-
-def _costs(known: Column, options: Options, is_regression: bool) -> dict[Value, float]:
-    if not (given := options["cost"]):
-        return {}
-    if is_regression:
-        raise OptionError(f"{option('cost')} is for classes, and these answers are quantities.")
-    labels = known.distinct()
-    equality = Equality.among([labels])
-    return stakes.costs_by_class(given, labels, lambda label: equality.key(as_label(label)))
 
 
 def _black_box(table: Table, options: Options) -> Any:

@@ -204,15 +204,14 @@ def tune(
         if (clauses := tuple(rule.clause for rule in rules.rules)) not in tried:
             # What is odd about a losing candidate shows in its figures.
             with warnings.catch_warnings(action="ignore", category=KBEngineWarning):
-                scored = replace(
-                    holdout.score(rules, _VALIDATION), name=describe(method, parameters)
-                )
-                study, answers = holdout.answers(rules, _VALIDATION)
+                study = holdout.study(rules, _VALIDATION)
+                scored = replace(holdout.scores(study)[0], name=describe(method, parameters))
                 shortfalls = missed(floors, partial(_figure, rules, scored, holdout.task, study))
                 for other in references:
                     judging = {**holdout.judging, "tolerance": given["tolerance"]}
                     comparison = compare(rules, other, holdout.parts[_VALIDATION], **judging)
                     shortfalls |= comparison.shortfalls(nearness)
+            answers = study.theories[0].answers
             lost, balanced = choice.disagreement(study, answers)
             costs = choice.costs(study, answers, holdout.costs) if holdout.costs else None
             tried[clauses] = Candidate(
@@ -233,7 +232,7 @@ def tune(
         candidates = [_excused(each) for each in candidates]
     ranked = _ranked(candidates, criterion, keeps_classes=keeps_classes)
     best = [candidate for candidate in ranked[:2] if not candidate.shortfalls]
-    test = holdout.score(best[0].knowledge_base, _TEST) if best else None
+    test = holdout.scores(holdout.study(best[0].knowledge_base, _TEST))[0] if best else None
     margin = None
     if best[1:] and criterion in SCORES:
         if not keeps_classes or len({len(each.validation.never_found) for each in best}) == 1:

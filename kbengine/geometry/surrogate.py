@@ -119,7 +119,7 @@ class Surrogate:
         for f, own in fails.items():
             beside = own & (failures == 1)
             gains = np.bincount(self._cells[f, beside], worth[beside], len(sides[f]))
-            sides[f] = _extended(sides[f], gains, self._rulers[f].ordered)
+            sides[f] = _extended(sides[f], gains.astype(float), self._rulers[f].ordered)
             failures -= own & sides[f][self._cells[f]]
         return Described(sides, is_usual & (failures == 0), float(worth[failures == 0].sum()))
 

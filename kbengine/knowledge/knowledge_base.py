@@ -23,7 +23,7 @@ from kbengine.knowledge.deployment import require_cut_off
 from kbengine.knowledge.explanation import Explanation, explained
 from kbengine.knowledge.firings import Firings
 from kbengine.knowledge.loaded import LoadedProgram
-from kbengine.knowledge.parsing import distinct_names, parse
+from kbengine.knowledge.parsing import distinct_names, numbered, parse
 from kbengine.knowledge.rows import answers_on
 from kbengine.knowledge.tabular import Record, Tabular
 from kbengine.options import ExplainOptions, OpenOptions, Options, PredictOptions, checked
@@ -219,7 +219,7 @@ def all_loaded(
     ]
     if is_all:
         require_cut_off((each.program for each in found), options)
-    return found
+    return _told_apart(found)
 
 
 def all_programs(sources: Sequence[Source], options: Options) -> list[LoadedProgram]:
@@ -230,7 +230,13 @@ def all_programs(sources: Sequence[Source], options: Options) -> list[LoadedProg
         program = parse(read_rules_file(path), str(path), None, options, path=Path(path))
         return LoadedProgram(next(names), program, options)
 
-    return [inside(s).under(options) if isinstance(s, KnowledgeBase) else read(s) for s in sources]
+    return _told_apart(
+        [inside(s).under(options) if isinstance(s, KnowledgeBase) else read(s) for s in sources]
+    )
+
+
+def _told_apart(found: Sequence[LoadedProgram]) -> list[LoadedProgram]:
+    return [*map(LoadedProgram.named, found, numbered([each.name for each in found]))]
 
 
 def from_rules(rules: RuleList, name: str, comment: str = "") -> KnowledgeBase:

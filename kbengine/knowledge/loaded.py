@@ -62,6 +62,14 @@ class LoadedProgram:
         given = str(self.options["outcome"])
         return int(given) if given.removeprefix("-").isdecimal() else None
 
+    def named(self, name: str) -> LoadedProgram:
+        """The same under another name, sharing what has been translated."""
+        if name == self.name:
+            return self
+        twin = object.__new__(LoadedProgram)
+        vars(twin).update(vars(self), name=name, _variant=None)
+        return twin
+
     def under(self, options: Options) -> LoadedProgram:
         """With the options of one call laid over its own."""
         if not (given := only(options, LoadOptions)):

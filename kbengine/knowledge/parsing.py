@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import count
 from pathlib import Path, PurePath
 
 from kbengine import collector
@@ -86,5 +87,13 @@ def distinct_names(paths: Sequence[PathLike]) -> list[str]:
         )
         for file in files
     ]
-    repeats = [chosen[:position].count(name) for position, name in enumerate(chosen)]
-    return [f"{name}_{n + 1}" if n else name for name, n in zip(chosen, repeats, strict=True)]
+    return numbered(chosen)
+
+
+def numbered(names: Sequence[str]) -> list[str]:
+    """A name that comes again gets a number, as in ``tree_2``."""
+    found: dict[str, None] = {}
+    for name in names:
+        free = (new for n in count(2) if (new := f"{name}_{n}") not in found and new not in names)
+        found[next(free) if name in found else name] = None
+    return [*found]

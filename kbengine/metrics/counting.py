@@ -23,11 +23,18 @@ class Membership:
     """For each rule that has any, the other rows in its region."""
 
     def restricted(self, kept: Mask) -> Membership:
-        if kept.all():
+        return self if kept.all() else self.at(np.flatnonzero(kept))
+
+    def at(self, rows: Integers) -> Membership:
+        """Of the rows at these positions, which ascend."""
+        if len(rows) == len(self.fired):
             return self
-        position = np.cumsum(kept) - 1 if self.others else self.fired
-        others = {rule: position[rows[kept[rows]]] for rule, rows in self.others.items()}
-        return Membership(self.size, self.fired[kept], others)
+        others = {}
+        if self.others:
+            position = np.full(len(self.fired), -1)
+            position[rows] = np.arange(len(rows))
+            others = {rule: (new := position[old])[new >= 0] for rule, old in self.others.items()}
+        return Membership(self.size, self.fired[rows], others)
 
     def among(self, ranges: Mapping[int, range]) -> Membership:
         """With just these rules, each holding only the rows in its own range."""

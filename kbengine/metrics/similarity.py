@@ -61,25 +61,23 @@ class Tally:
         judged: RowAgreement,
         subset: Subset,
         count: Count,
-        among: Mask,
         explained: Mask | None = None,
     ) -> Tally:
         """If only some rows are ``explained``, each by a region of its own, it adds to no other."""
-        shown = among if explained is None else among & explained
-        chosen = judged.subset(subset) & shown
+        chosen = judged.subset(subset) if explained is None else judged.subset(subset) & explained
         counted = first.restricted(chosen), second.restricted(chosen)
         fired = PairCounts.of(*counted)
         if count == "all":
+            shown = np.ones_like(chosen) if explained is None else explained
             counted = first.restricted(shown), second.restricted(shown)
-        right = judged.second_right & among
-        sums = (among, judged.alike & among, right, judged.first_right & right)
-        rows, alike, second_right, both_right = (int(np.count_nonzero(mask)) for mask in sums)
+        sums = (judged.alike, judged.second_right, judged.first_right & judged.second_right)
+        alike, second_right, both_right = (int(np.count_nonzero(mask)) for mask in sums)
         in_each = counted[0].counts(), counted[1].counts()
         if explained is None:
             in_both = rows_in_both(*counted)
         else:
             in_both = replace(fired, counts=rows_in_some(*counted, *fired.pairs()))
-        return Tally(rows, alike, second_right, both_right, fired, *in_each, in_both)
+        return Tally(len(chosen), alike, second_right, both_right, fired, *in_each, in_both)
 
     def __add__(self, other: Tally) -> Tally:
         return Tally(*(getattr(self, f.name) + getattr(other, f.name) for f in fields(self)))

@@ -18,14 +18,6 @@ def rare_classes(rows: Mapping[K, int]) -> list[K]:
     return [label for label, count in rows.items() if 0 < count < RARE_SHARE * sum(rows.values())]
 
 
-def costs_by_class(
-    given: Mapping[Any, float], labels: Collection[K], key: Callable[[Any], Hashable]
-) -> dict[K, float]:
-    """What missing a row of each class costs: 1, unless it is ``given``. ``key`` matches labels."""
-    named = {label_named("cost", label, labels, key): cost for label, cost in given.items()}
-    return dict.fromkeys(labels, 1.0) | named
-
-
 def label_named(name: str, given: Any, labels: Collection[K], key: Callable[[Any], Hashable]) -> K:
     """The label that is ``given`` in the option of this ``name``."""
     for label in labels:

@@ -14,6 +14,7 @@ from kbengine.geometry.values import Cell, Column, Floats, Integers, Mask
 from kbengine.knowledge.results import Result
 from kbengine.metrics import noise, stakes
 from kbengine.metrics.minimums import check, of_class
+from kbengine.study.labelling import costs_of
 from kbengine.study.performance import in_order
 from kbengine.study.study import Study
 
@@ -84,13 +85,16 @@ class Recalls:
         self._study, self._searched = study, slice(len(searched))
         self._held_out, self._floors = slice(len(searched), None), floors
         self._fitted = labelling.predictions or study.target
-        self._has_costs = bool(study.options["cost"])
-        if study.is_regression and (floors or self._has_costs):
-            name = option("minimums" if floors else "cost")
+        if study.is_regression and floors:
+            name = option("minimums")
             raise OptionError(f"{name} is for classes, and these outcomes are quantities.")
         columns = {} if study.is_regression else labelling.columns
         self._columns = {name: column[rows] for name, column in columns.items()}
         self._classes = [each for name in self._columns for each in self._classes_in(name)]
+        labels = [each.label for each in self._classes]
+        self.costs = costs_of(
+            study.options["cost"], labels, study.equality, is_regression=study.is_regression
+        )
 
     def _classes_in(self, name: str) -> Iterator[LabelRows]:
         study, key = self._study, self._study.equality.key
@@ -103,20 +107,11 @@ class Recalls:
             yield LabelRows(label, name, rows[label], label in rare, floors.get(label))
 
     @cached_property
-    def costs(self) -> dict[Cell, float]:
-        """Of missing a row of each class. Empty unless the user gave some."""
-        if not self._has_costs:
-            return {}
-        labels = [each.label for each in self._classes]
-        given = self._study.options["cost"] or {}
-        return stakes.costs_by_class(given, labels, self._study.labelling.key)
-
-    @cached_property
     def _kept(self) -> list[LabelRows]:
         """Those to which the defaults apply."""
         key = self._study.equality.key
         stated = {key(each.label) for each in self._classes if each.floor is not None}
-        return [c for c in self._classes if not (self._has_costs or key(c.label) in stated)]
+        return [c for c in self._classes if not (self.costs or key(c.label) in stated)]
 
     def cautious_costs(self, answers: Column, *, adds_tests: bool) -> dict[Cell, float]:
         """Those at which an edit must also be borne out, since few rows with no case prove little.
@@ -132,7 +127,7 @@ class Recalls:
                 given = own.rows[codes == keys.index(key(own.label))]
                 if own in self._kept:
                     costs[own.label] = 2 * _odds(own.rows) if adds_tests else _odds(given)
-                elif adds_tests and not self._has_costs:
+                elif adds_tests and not self.costs:
                     costs[own.label] = _odds(given) / 2
         return {label: max(cost, 1.0) for label, cost in costs.items()}
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -12,7 +12,7 @@ import numpy as np
 from kbengine.data.frames import Data
 from kbengine.errors import OptionError, warn
 from kbengine.faces import option
-from kbengine.geometry.values import Cell, Integers, Mask
+from kbengine.geometry.values import Cell, Column, Integers, Mask
 from kbengine.knowledge.knowledge_base import Source
 from kbengine.metrics import similarity
 from kbengine.metrics.folds import spreads
@@ -20,14 +20,9 @@ from kbengine.metrics.noise import standard_error
 from kbengine.metrics.similarity import METRICS, RowAgreement, Tally
 from kbengine.options import Options, Subset
 from kbengine.study.comparison import Comparison, Comparisons, GroupComparison
-from kbengine.study.groups import (
-    Grouped,
-    GroupTest,
-    grouping_column,
-    shares_differ,
-    warn_of_spellings,
-)
-from kbengine.study.performance import class_scores, errors_of
+from kbengine.study.groups import Grouped, GroupTest, grouping_column, shares_differ
+from kbengine.study.labelling import Labelling
+from kbengine.study.performance import ClassScore, class_scores, errors_of
 from kbengine.study.predictors import Explainer, Predictor
 from kbengine.study.study import Study, exact_quantities
 from kbengine.study.tallying import tallied
@@ -43,41 +38,59 @@ def compared(
     study, tallies = tallied(subjects, data, options, partial(_measure, pairs), by_region=True)
     if not study.has_accuracy:
         warn(exact_quantities())
-    warn_of_spellings(study, tallies[0].groups)
-    classes = [class_scores(errors, study.labelling) for errors in tallies[len(pairs) :]]
+    tallies[0].warn_of_spellings(study)
+    each, errors = study.predictors, tallies[len(pairs) :]
+    found = [
+        compare_in(study, each[one], each[other], options, tally)
+        for (one, other), tally in zip(pairs, tallies, strict=False)
+    ]
+    if not errors:
+        return Comparisons(found)
     return Comparisons(
         replace(
-            compare_in(study, study.predictors[one], study.predictors[other], options, tally),
-            _classes=classes[one] if classes else (),
+            pair, _classes=partial(class_scores, errors[one], study.labelling.without_predictors())
         )
-        for (one, other), tally in zip(pairs, tallies, strict=False)
+        for pair, (one, _) in zip(found, pairs, strict=True)
     )
 
 
 def _measure(pairs: Sequence[tuple[int, int]], study: Study) -> list[Any]:
-    """A tally for each pair and then, if the labels are classes, each predictor's errors."""
+    """A tally for each pair. A chunk is not kept, so each predictor's errors are counted too."""
     each, labels = study.predictors, study.labels
-    tallies = [_grouped(study, each[one], each[other], study.options) for one, other in pairs]
-    if labels is None or study.is_regression:
+    tallies = [
+        Grouped.of(study, _tallier(study, each[one], each[other], study.options))
+        for one, other in pairs
+    ]
+    if labels is None or study.is_regression or not study.is_chunk:
         return tallies
     errors = (errors_of(p.answers, labels, study.equality, is_regression=False) for p in each)
     return [*tallies, *errors]
 
 
-def _grouped(study: Study, first: Predictor, second: Predictor, options: Options) -> Grouped[Tally]:
-    return Grouped.of(study, partial(_tally, study, first, second, options))
+def _classes(answers: Column, labelling: Labelling) -> tuple[ClassScore, ...]:
+    if labelling.target is None or labelling.is_regression:
+        return ()
+    labels = labelling.columns[labelling.target]
+    errors = errors_of(answers, labels, labelling.equality, is_regression=False)
+    return class_scores(errors, labelling)
 
 
-def _tally(
-    study: Study, first: Predictor, second: Predictor, options: Options, rows: Mask | Integers
-) -> Tally:
-    among = np.zeros(len(study.dataset.rows), dtype=bool)
-    among[rows] = True
+def _tallier(
+    study: Study, first: Predictor, second: Predictor, options: Options
+) -> Callable[[Integers], Tally]:
+    """Of the rows at some positions, which ascend."""
     alike = study.equality.alike(first.answers, second.answers)
-    judged = RowAgreement(alike, study.right[first], study.right[second])
     members = first.membership(options["region"]), second.membership(options["region"])
     subset, explained = _subset(study, options["subset"]), _explained(first, second)
-    return Tally.of(*members, judged, subset, options["count"], among, explained)
+
+    def tally(rows: Integers) -> Tally:
+        at = slice(None) if len(rows) == len(alike) else rows
+        judged = RowAgreement(alike[at], study.right[first][at], study.right[second][at])
+        shown = None if explained is None else explained[at]
+        one, other = (each.at(rows) for each in members)
+        return Tally.of(one, other, judged, subset, options["count"], shown)
+
+    return tally
 
 
 def _explained(first: Predictor, second: Predictor) -> Mask | None:
@@ -92,7 +105,7 @@ def compare_in(
     options: Options,
     tallies: Grouped[Tally] | None = None,
 ) -> Comparison:
-    tallies = tallies or _grouped(study, first, second, options)
+    tallies = tallies or Grouped.of(study, _tallier(study, first, second, options))
     tally = tallies.whole
     subset, count, region = _subset(study, options["subset"]), options["count"], options["region"]
     shares = study.volumes.shares(first, second, tally.fired.pairs(), region)
@@ -103,7 +116,10 @@ def compare_in(
         within = shares.first_within[0, pairs], shares.second_within[0, pairs]
         return similarity.figures(part, similarity.pair_ratios(part, *within))
 
-    by_fold = [figures_of(_tally(study, first, second, options, fold)) for fold in study.folds()]
+    by_fold = []
+    if study.options["folds"]:
+        tally_of = _tallier(study, first, second, options)
+        by_fold = [figures_of(tally_of(np.flatnonzero(fold))) for fold in study.folds()]
     _warn_of_blanks(study, tally, f"{first.name} and {second.name}", subset)
     figures: dict[str, Any] = similarity.figures(tally, ratios)
     explained = _explained(first, second)
@@ -132,6 +148,7 @@ def compare_in(
         _dropped=study.options["missing"] == "drop",
         _fired=tally.fired,
         _ratios=ratios,
+        _classes=partial(_classes, first.answers, study.labelling.without_predictors()),
         **figures,
     )
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, cast
@@ -91,8 +91,8 @@ class Comparison(Result):
     _dropped: bool = field(repr=False, compare=False)
     _fired: PairCounts = field(repr=False, compare=False)
     _ratios: Mapping[str, Floats] = field(repr=False, compare=False)
-    _classes: tuple[ClassScore, ...] = field(default=(), repr=False, compare=False)
-    """The first's."""
+    _classes: Callable[[], tuple[ClassScore, ...]] = field(repr=False, compare=False)
+    """The first's, which only a minimum on a class needs."""
 
     @cached_property
     def breakdown(self) -> tuple[RulePair, ...]:
@@ -121,7 +121,7 @@ class Comparison(Result):
         """As a minimum names it. ``recall(CLASS)`` and ``precision(CLASS)`` are the first's."""
         if name in FIGURES:
             return cast("float | None", getattr(self, name))
-        return class_figure(name, self._classes, self._equality.key)[1]
+        return class_figure(name, self._classes(), self._equality.key)[1]
 
     def summary(self) -> Iterator[str]:
         about = layout.about_rows(self.rows, self.missing_rows, self.unlabelled_rows, self._dropped)

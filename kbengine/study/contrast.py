@@ -110,8 +110,9 @@ class Contraster:
         self._answers = first.answers, second.answers
         self._differs = study.equality.differing(*self._answers)
         self.differing = np.flatnonzero(self._differs)
-        self._groups, self._costs = groups.groups_of(study), None
-        groups.warn_of_spellings(study, self._groups)
+        grouped = groups.Grouped.of(study, lambda rows: rows)
+        grouped.warn_of_spellings(study)
+        self._groups, self._costs = grouped.groups, None
         if study.options["cost"] and not study.target:
             raise OptionError(f"{option('cost')} needs labels. Name them with {option('target')}.")
         if study.target:

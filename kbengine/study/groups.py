@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from kbengine.errors import OptionError, warn
+from kbengine.errors import OptionError
 from kbengine.faces import option
 from kbengine.geometry.values import Cell, Integers, plain
 from kbengine.knowledge.results import Result
@@ -16,7 +18,9 @@ from kbengine.layout import Table
 from kbengine.metrics import noise, significance
 from kbengine.metrics.noise import Estimate
 from kbengine.study.performance import in_order
+from kbengine.study.spellings import stated_words, warn_of_joined
 from kbengine.study.study import Study
+from kbengine.translation.outcomes import Equality
 
 T = TypeVar("T", bound=Any)
 
@@ -33,32 +37,8 @@ def grouping_column(study: Study) -> str | None:
     return study.dataset.table.find(name)
 
 
-def warn_of_spellings(study: Study, groups: Iterable[Cell]) -> None:
-    """They are not joined, since case may matter, as in the genotypes AA and Aa."""
-    first: dict[str, str] = {}
-    for group in (each for each in groups if isinstance(each, str)):
-        if (other := first.setdefault(group.casefold(), group)) != group:
-            warn(
-                f"{grouping_column(study)} has both {other} and {group}, which count as two "
-                "groups. If they are one, spell them alike."
-            )
-            return
-
-
-def groups_of(study: Study) -> dict[Cell, Integers]:
-    """The positions of each group's rows, sorted by group. Those with no value are last."""
-    if (name := grouping_column(study)) is None:
-        return {}
-    codes, values = study.dataset.column(name).factorize()
-    _require_few(len(values))
-    ends = np.bincount(codes + 1, minlength=len(values) + 1).cumsum()
-    parts = np.split(codes.argsort(kind="stable"), ends[:-1])
-    groups = zip([None, *map(plain, values)], parts, strict=True)
-    return _sorted({group: rows for group, rows in groups if len(rows)})
-
-
-def _sorted(groups: Mapping[Cell, T]) -> dict[Cell, T]:
-    return {group: groups[group] for group in sorted(groups, key=in_order)}
+def _by_case(study: Study, column: str) -> Equality:
+    return Equality.among([stated_words(study.space, column)])
 
 
 def _require_few(groups: int) -> None:
@@ -74,19 +54,45 @@ class Grouped(Generic[T]):
     """A tally of all the rows, and one of each group. Those of separate rows add up."""
 
     whole: T
-    groups: Mapping[Cell, T]
+    parts: Mapping[Hashable, T] = field(default_factory=dict)
+    """By the key that all spellings of a group have."""
+    spellings: Counter[tuple[Hashable, Cell]] = field(default_factory=Counter)
+    """Rows by key and spelling."""
 
     @staticmethod
     def of(study: Study, tally: Callable[[Integers], T]) -> Grouped[T]:
-        groups = {group: tally(rows) for group, rows in groups_of(study).items()}
-        return Grouped(tally(np.arange(len(study.dataset.rows))), groups)
+        whole = tally(np.arange(len(study.dataset.rows)))
+        if (name := grouping_column(study)) is None:
+            return Grouped(whole)
+        codes, values = study.dataset.column(name).factorize()
+        key, cells = _by_case(study, name).key, [None, *map(plain, values)]
+        keys = [key(cell) if isinstance(cell, str) else cell for cell in cells]
+        _require_few(len(set(keys)) - 1)
+        counts = np.bincount(codes + 1, minlength=len(cells))
+        spellings = +Counter(dict(zip(zip(keys, cells, strict=True), counts.tolist(), strict=True)))
+        places = {own: place for place, own in enumerate(dict.fromkeys(keys))}
+        groups = np.array([places[own] for own in keys], dtype=np.uint16)[codes + 1]
+        ends = np.bincount(groups, minlength=len(places)).cumsum()
+        parts = zip(places, np.split(groups.argsort(kind="stable"), ends[:-1]), strict=True)
+        return Grouped(whole, {own: tally(rows) for own, rows in parts if len(rows)}, spellings)
 
     def __add__(self, other: Grouped[T]) -> Grouped[T]:
-        groups = dict(self.groups)
-        for group, tally in other.groups.items():
-            groups[group] = groups[group] + tally if group in groups else tally
-        _require_few(len(groups) - (None in groups))
-        return Grouped(self.whole + other.whole, _sorted(groups))
+        parts = dict(self.parts)
+        for key, tally in other.parts.items():
+            parts[key] = parts[key] + tally if key in parts else tally
+        _require_few(len(parts) - (None in parts))
+        return Grouped(self.whole + other.whole, parts, self.spellings + other.spellings)
+
+    @cached_property
+    def groups(self) -> dict[Cell, T]:
+        """Sorted, each under its commonest spelling. The rows with no value are last."""
+        names = dict(sorted(self.spellings, key=lambda s: (self.spellings[s], in_order(s[1]))))
+        order = sorted(self.parts, key=lambda key: in_order(names[key]))
+        return {names[key]: self.parts[key] for key in order}
+
+    def warn_of_spellings(self, study: Study) -> None:
+        if name := grouping_column(study):
+            warn_of_joined(name, (cell for _, cell in self.spellings), _by_case(study, name))
 
 
 @dataclass(frozen=True)

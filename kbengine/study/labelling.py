@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,7 +20,10 @@ from kbengine.knowledge.dataset import Dataset
 from kbengine.metrics import stakes
 from kbengine.options import Options
 from kbengine.study.predictors import Predictor, TheoryPredictor
+from kbengine.study.spellings import stated_words, warn_of_joined
 from kbengine.translation.outcomes import UNKNOWN, Equality
+
+K = TypeVar("K", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,26 @@ def guessed_target(
     return target
 
 
+def costs_of(
+    given: Mapping[Any, float] | None,
+    classes: Collection[K],
+    equality: Equality,
+    *,
+    is_regression: bool,
+) -> dict[K, float]:
+    """What missing a row of each class costs: 1, unless it is ``given``. Empty if none is."""
+    if not given:
+        return {}
+    if is_regression:
+        raise OptionError(f"{option('cost')} is for classes, and these outcomes are quantities.")
+    named = partial(stakes.label_named, "cost", labels=classes, key=partial(_key, equality))
+    return dict.fromkeys(classes, 1.0) | {named(label): cost for label, cost in given.items()}
+
+
+def _key(equality: Equality, label: object) -> Hashable:
+    return equality.key(as_label(label))
+
+
 @dataclass(frozen=True, eq=False)
 class Labelling:
     target: str | None
@@ -116,16 +140,17 @@ class Labelling:
 
     def key(self, label: object) -> Hashable:
         """Of a label as a user gives it."""
-        return self.equality.key(as_label(label))
+        return _key(self.equality, label)
 
-    def costs(self, given: Mapping[Any, float] | None, column: str) -> dict[Hashable, float] | None:
+    def costs(self, given: Mapping[Any, float] | None, column: str) -> dict[Hashable, float]:
         """By the key of each of its labels."""
-        if not given:
-            return None
-        if self.is_regression:
-            raise OptionError(f"{option('cost')} needs labels that are classes.")
         labels = [*map(self.spelt, self.held[column])]
-        return {self.key(x): c for x, c in stakes.costs_by_class(given, labels, self.key).items()}
+        found = costs_of(given, labels, self.equality, is_regression=self.is_regression)
+        return {self.key(label): cost for label, cost in found.items()}
+
+    def without_predictors(self) -> Labelling:
+        """For a result to keep, without keeping all the features."""
+        return replace(self, outcomes={}, scores=())
 
     def spelt(self, key: Any) -> Cell:
         return None if key is None else plain(self.spellings.get(key, key))
@@ -159,9 +184,15 @@ class Labelling:
             next(iter(values.values()), ()),
             has_formula=any(each.has_formula for each in predictors),
         )
+        stated = (
+            own if name == predictions else stated_words(dataset.space, name)
+            for name, own in values.items()
+        )
         equality = Equality.among([*outcomes, *values.values()], options["tolerance"])
+        equality = replace(equality, cased=Equality.among([*outcomes, *stated]).cased)
         columns, scores = {}, set()
         for name in values:
+            warn_of_joined(name, values[name], equality)
             column = labels.renamed(dataset.column(name), new_names)
             columns[name] = _quantities(column, name, dataset) if is_regression else column
             if not values[name]:

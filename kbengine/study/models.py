@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -23,6 +22,7 @@ from kbengine.knowledge.deployment import DeployedModel, deployment_in, past_rea
 from kbengine.knowledge.fitted import from_fitted, with_features
 from kbengine.knowledge.knowledge_base import SOURCES, KnowledgeBase, Source, all_loaded
 from kbengine.knowledge.loaded import LoadedProgram
+from kbengine.knowledge.parsing import numbered
 from kbengine.knowledge.rows import answers_on
 from kbengine.options import LimitOptions, Options, checked, only
 from kbengine.program.annotations import Deployed
@@ -54,7 +54,7 @@ def entered(
         raise OptionError(
             f"a model or a column is judged on rows. Give them with {option('data')}."
         )
-    table, met = as_table(opened(data, options), options["columns"]), Counter[str]()
+    table = as_table(opened(data, options), options["columns"])
     has_fitted = any(map(_has_cut_off, (*given, model)))
     read: list[LoadedProgram] = []
     if model is not None:
@@ -63,18 +63,17 @@ def entered(
         table, name = _with_answers(model, table, data, options, read)
         options = checked({"predictions": name}, over=options)
 
-    def subject(model: Model) -> Source | OpaqueModel:
+    def subject(model: Model, name: str) -> Source | OpaqueModel:
         if _is_source(model) or isinstance(model, OpaqueModel):
             return model
         if names_column(model):
             return OpaqueModel(table.find(column := model.removeprefix(COLUMN)), column)
-        met[name := getattr(model, "__name__", type(model).__name__)] += 1
-        name += f"_{met[name]}" * (met[name] > 1)
         return _as_theory(model, name, table, options) or OpaqueModel(
             name, _deployed(model, options), data
         )
 
-    subjects = [*map(subject, given)]
+    names = numbered([getattr(each, "__name__", type(each).__name__) for each in given])
+    subjects = [*map(subject, given, names)]
     if options["threshold"] is None or not (has_fitted or _are_deployed(read)):
         return subjects, table, options
     # The threshold has had a use, so the files are read with it here, and it is passed on no more.

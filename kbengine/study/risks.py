@@ -132,7 +132,7 @@ class Risks:
         self,
         tally: RiskTally,
         place: int,
-        costs: Mapping[Hashable, float] | None,
+        costs: Mapping[Hashable, float],
         *,
         is_probability: bool,
     ) -> dict[str, Any]:
@@ -182,13 +182,13 @@ class Risks:
         place: int,
         counts: ScoreCounts,
         edges: Floats,
-        costs: Mapping[Hashable, float] | None,
+        costs: Mapping[Hashable, float],
     ) -> tuple[CutOff, ...]:
         """At each edge and, with costs, at the cheapest of all the outcomes."""
         scale, is_event = self._scales[place], self._events(tally)
         if not (scale.is_ordered and len(edges)):
             return ()
-        by_start = None if costs is None else self._costs(tally, place, counts, costs)
+        by_start = self._costs(tally, place, counts, costs) if costs else None
         if scale.is_yes_no:
             edges = np.array([len(scale.bands or ()) - 1.0])
         elif by_start is not None:

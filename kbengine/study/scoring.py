@@ -62,7 +62,7 @@ class Scorer:
         self._standard, self._costs = standard, study.labelling.costs(options["cost"], standard)
         self._loss = self._chosen_loss(options)
         self._tallies = tallies or measured(chances, study)
-        groups.warn_of_spellings(study, self._tallies[0].groups)
+        self._tallies[0].warn_of_spellings(study)
         self._risks = None if study.labelling.positive is None else Risks(study, chances)
         if self._risks:
             self._risks.check(self._tallies[-1].whole)
@@ -183,7 +183,7 @@ class Scorer:
 
     def _risks_of(self, place: int) -> Grouped[dict[str, Any]]:
         if not self._risks:
-            return Grouped({}, {})
+            return Grouped({})
         tallies: Grouped[RiskTally] = self._tallies[-1]
         figures = partial(
             self._risks.figures,
@@ -191,7 +191,8 @@ class Scorer:
             costs=self._costs,
             is_probability=self._risks.is_probability(tallies.whole, place),
         )
-        return Grouped(figures(tallies.whole), {g: figures(t) for g, t in tallies.groups.items()})
+        parts = {key: figures(tally) for key, tally in tallies.parts.items()}
+        return Grouped(figures(tallies.whole), parts, tallies.spellings)
 
     def _group_tests(self, predictor: Predictor, place: int) -> tuple[GroupTest, ...]:
         study, tests = self._study, []
@@ -230,7 +231,7 @@ class Scorer:
     def _loss_of(self, errors: ErrorTally) -> float | None:
         if self._loss != "cost":
             return errors.loss(self._loss)
-        spent, at_stake = errors.cost(self._costs or {})
+        spent, at_stake = errors.cost(self._costs)
         return (spent and spent / at_stake) if errors.rows else None
 
     def _interval(self, tally: Performance, others: Sequence[float | None]) -> Interval | None:

@@ -146,6 +146,7 @@ class Study:
     labelling: Labelling
     summary: RowSummary
     """Of all the rows, where the dataset is only one chunk of them."""
+    is_chunk: bool = False
 
     @staticmethod
     def of(
@@ -183,7 +184,7 @@ class Study:
         settled = Labelling.settled(
             dataset, predictors, target, predictions, label_summary, options, is_chunk=is_chunk
         )
-        return Study(options, dataset, predictors, settled, summary)
+        return Study(options, dataset, predictors, settled, summary, is_chunk)
 
     @property
     def space(self) -> FeatureSpace:

@@ -196,9 +196,36 @@ def test_diff_needs_rows_for_groups_and_costs(options):
         kbengine.diff(GUIDE, NARROW, **options)
 
 
-def test_groups_that_differ_only_in_case_are_pointed_out():
-    rows = {"pain": [1, 9, 1, 9], "y": ["home", "scan"] * 2, "sex": ["F", "f", "M", "M"]}
-    for verb, theories in (("score", [GUIDE]), ("diff", [GUIDE, NARROW]), ("compare", [GUIDE] * 2)):
-        with pytest.warns(kbengine.KBEngineWarning, match="sex has both F and f"):
-            found = getattr(kbengine, verb)(*theories, rows, by="sex", **Y)
-        assert [each.group for each in found.groups] == ["F", "M", "f"]
+@pytest.mark.parametrize("verb", ["score", "diff", "compare"])
+@pytest.mark.parametrize("column", ["sex", "y"])
+def test_groups_and_labels_typed_in_mixed_case_give_the_clean_figures(
+    rows, verb, column, tmp_path, budget
+):
+    def figures(table):
+        table.to_csv(path := tmp_path / "d.csv", index=False)
+        theories = [GUIDE] if verb == "score" else [GUIDE, NARROW]
+        return getattr(kbengine, verb)(*theories, path, by="sex", **Y).to_dict()
+
+    budget(chunk_bytes=4000)
+    clean = rows.assign(sex=np.where(rows.site == 2, "f", "m"))
+    typed = clean[column].mask(clean.index < 300, " " + clean[column].str.upper())
+    with pytest.warns(kbengine.KBEngineWarning, match=f"{column} has both .* count as one"):
+        found = figures(clean.assign(**{column: typed}))
+    assert found == figures(clean)
+
+
+@pytest.mark.parametrize(
+    "text", ["scan if gene = 'AA'\nhome if gene = 'Aa'\nhome otherwise", TEXTS["guide"]]
+)
+def test_groups_stay_apart_if_the_rules_or_the_domain_tell_them_apart(text):
+    genes = ["AA", "Aa", "B"]
+    rows = {"pain": [1, 9, 1], "y": ["home", "scan", "home"], "gene": genes}
+    domain = {} if "gene" in text else {"domain": {"gene": genes}}
+    found = kbengine.score(kbengine.loads(text), rows, by="gene", **Y, **domain)
+    assert [each.group for each in found.groups] == genes
+
+
+def test_two_theories_of_one_name_are_told_apart(rows):
+    one, other = (kbengine.loads(TEXTS[each], name="tree") for each in ("guide", "narrow"))
+    found = kbengine.diff(one, other, rows, **Y)
+    assert (found.first, found.second, other.name) == ("tree", "tree_2", "tree")
