@@ -14,7 +14,7 @@ import numpy as np
 
 from kbengine.geometry.axis import Axis, Ruler, rulers_for
 from kbengine.geometry.bitmap import BitmapIndex
-from kbengine.geometry.condition import Condition, any_of, box, inputs_in
+from kbengine.geometry.condition import ALWAYS, Condition, any_of, box, inputs_in
 from kbengine.geometry.matching import holds
 from kbengine.geometry.side import TOP, Edge, Side
 from kbengine.geometry.surrogate import Surrogate
@@ -131,7 +131,7 @@ def _explaining(
         fired[row] = numbers.setdefault(masks, len(numbers) + 1)
     side = cache(lambda feature, mask: rulers[feature].side(mask))
     every = (zip(rulers, masks, strict=True) for masks in numbers)
-    return [box({f: side(f, mask) for f, mask in each}) for each in every], fired
+    return [box({f: side(f, mask) for f, mask in each}) for each in every] or [ALWAYS], fired
 
 
 def _bits(mask: Mask) -> int:

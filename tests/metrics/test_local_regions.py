@@ -99,6 +99,11 @@ def test_points_that_no_row_is_like_raise_no_error():
     assert compare(ratio, ratio, rows).sensitive_overlapping == 1
 
 
+def test_a_score_that_answers_no_row_is_like_nothing():
+    silent = loads("high if a + b > 100")
+    assert compare(silent, loads(SCORES[0]), table(20), subset="all").perfect_overlapping == 0
+
+
 def test_a_quantity_is_explained_by_its_band():
     rows, steps = table(1000), loads("let S = (1 if a > 5) + (0.1 if b > 5)\nS otherwise")
     halves = loads("1 if a > 5\n0 otherwise")
