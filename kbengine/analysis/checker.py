@@ -34,11 +34,13 @@ from kbengine.translation.steps import RuleStep, Stepper
 
 T = TypeVar("T")
 
+_FEW_BOXES = 6
+
 
 class _Overlap(NamedTuple):
     earlier: int
     later: int
-    part: Part
+    whole: sets.Instances
     witness: Point
 
 
@@ -219,18 +221,18 @@ class Checker:
         def overlaps() -> Iterator[_Overlap]:
             reasoner, decisions, equality = self._reasoner, self._decisions, self._study.equality
             for rule in self._in_time(numbers):
-                for earlier, part, witness in defects.conflicts(
+                for earlier, whole, witness in defects.conflicts(
                     reasoner, decisions, rule, equality
                 ):
                     if witness is None:
                         self._open(f"It is unknown whether rules {earlier} and {rule} conflict.")
                     else:
-                        yield _Overlap(earlier, rule, part, witness)
+                        yield _Overlap(earlier, rule, whole, witness)
 
         found = self._search("conflicts", overlaps(), self._limit)
         points, earlier = [each.witness for each in found], [each.earlier for each in found]
         self._gate.confirm(points, lambda said: said[0].fired.tolist() == earlier)
-        return [self._conflict(each, "where rule {} fires and rule {} holds") for each in found]
+        return list(self._in_full(found, "where rule {} fires and rule {} holds"))
 
     def _forbidden_overlaps(self) -> list[Conflict]:
         def overlaps() -> Iterator[_Overlap]:
@@ -238,18 +240,26 @@ class Checker:
                 (one, other), stated = forbidden.rules, self._decisions.stated
                 both = sets.where(stated[one]) & sets.where(stated[other])
                 if part := self._reasoner.witness(both):
-                    yield _Overlap(one, other, part, part.example())
+                    yield _Overlap(one, other, both, part.example())
                 else:
                     self._open(f"Rules {one} and {other} overlap, but no example was found here.")
 
         self._notes.append("The table cannot predict while rows overlap against its hit policy.")
         found = self._search("conflicts", overlaps(), self._limit)
-        return [self._conflict(each, "where rules {} and {} overlap") for each in found]
+        return list(self._in_full(found, "where rules {} and {} overlap"))
 
-    def _conflict(self, overlap: _Overlap, wording: str) -> Conflict:
-        one, other, part, witness = overlap
-        area = self._areas.add(part, f"conflict_{one}_{other}", wording.format(one, other), witness)
-        return Conflict(rules=(one, other), **area)
+    def _in_full(self, overlaps: Sequence[_Overlap], wording: str) -> Iterator[Conflict]:
+        """The search finds one part of each overlap. A conflict states all of it."""
+        reasoner = self._reasoner
+        for one, other, whole, witness in overlaps:
+            reasoner.renew()
+            found = reasoner.boxes(whole)
+            boxes = () if found.unsure or found.total > _FEW_BOXES else found.sure
+            condition = any_of(b.condition for b in boxes) if boxes else sets.bounds(whole)[0]
+            part = WitnessedPart(reasoner, condition, witness, reasoner.volume(whole))
+            name, by_rules = f"conflict_{one}_{other}", wording.format(one, other)
+            fields = self._areas.add(part, name, by_rules, witness, boxes=boxes)
+            yield Conflict(rules=(one, other), **fields)
 
     def _needless(self, rule: int, is_total: bool) -> Iterator[RedundantCondition]:
         steps, conditions = self._steps[rule]

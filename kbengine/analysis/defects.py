@@ -9,7 +9,7 @@ from kbengine.analysis import formulas
 from kbengine.geometry.condition import Condition
 from kbengine.geometry.values import Point
 from kbengine.reasoning import sets
-from kbengine.reasoning.reasoner import Part, Reasoner
+from kbengine.reasoning.reasoner import Reasoner
 from kbengine.reasoning.sets import (
     EVERYWHERE,
     SKIP,
@@ -93,10 +93,10 @@ def needless(
 
 def conflicts(
     reasoner: Reasoner, decisions: DecisionList, later: int, equality: Equality
-) -> Iterator[tuple[int, Part, Point | None]]:
+) -> Iterator[tuple[int, Instances, Point | None]]:
     """The earlier rules that contradict this one, other than exceptions and catch-alls.
 
-    Each has a part where it does, and a witness, unless computed outcomes were not seen to differ.
+    Each has the set where it does, and a witness, unless computed outcomes were not seen to differ.
     """
     outcomes, own = decisions.outcomes, where(decisions.stated[later])
     if outcomes[later] is None or later in decisions.obstacles or later not in decisions.positions:
@@ -108,5 +108,5 @@ def conflicts(
             continue
         if reasoner.implies(theirs, own) or reasoner.implies(EVERYWHERE, theirs):
             continue
-        if block := reasoner.witness(own & sets.fires(decisions, earlier)):
-            yield earlier, block, formulas.witness(*pair, block, equality)
+        if block := reasoner.witness(whole := own & sets.fires(decisions, earlier)):
+            yield earlier, whole, formulas.witness(*pair, block, equality)

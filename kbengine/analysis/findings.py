@@ -39,7 +39,7 @@ class Area(Result):
     """A part of the domain that a finding is about."""
 
     region: Region | None
-    """A box. None if the part is not a few boxes, and is stated by its rules."""
+    """None if the part is not a few boxes, and is stated by its rules."""
     clause: str
     """The part as Prolog or, if that would be long, a comment."""
     witness: Mapping[str, Cell]
@@ -49,7 +49,7 @@ class Area(Result):
     beyond_rows: bool = field(default=False, kw_only=True)
     """Whether the witness has a value that no row is like."""
     where: str = field(default="", kw_only=True)
-    """The box as text, or else the rules that state the part."""
+    """The region as text, or else the rules that state the part."""
 
     def words(self) -> list[str]:
         """Its clause, with a comment on its size and its witness."""
@@ -73,12 +73,18 @@ class Areas:
         self.witnesses: list[Point] = []
 
     def add(
-        self, part: Part, name: str, by_rules: str, witness: Point, rows: int | None = None
+        self,
+        part: Part,
+        name: str,
+        by_rules: str,
+        witness: Point,
+        rows: int | None = None,
+        boxes: Sequence[Block] = (),
     ) -> dict[str, Any]:
-        """The fields of an ``Area``."""
+        """The fields of an ``Area``. A part that is a few ``boxes`` comes with them."""
         study, rule, region = self._study, FlatRule(part.condition, name), None
-        if isinstance(part, Block):
-            region = Region(NamedBoxes.of([part], study.proof_axes, study.space.texts))
+        if boxes := [part] if isinstance(part, Block) else boxes:
+            region = Region(NamedBoxes.of(boxes, study.proof_axes, study.space.texts))
         else:
             rule = FlatRule(all_of(chained(part.condition, Both)), name)  # with no test twice
         lines = [] if region else [f"% {name}: {by_rules}"]

@@ -36,6 +36,27 @@ def test_an_exception_and_a_catch_all_are_no_conflict():
     assert [conflict.rules for conflict in crossing.conflicts] == [(1, 2)]
 
 
+@pytest.mark.parametrize(
+    ("first", "holds"),
+    [
+        ("x > 7 or y > 7", lambda x, y, _: x > 7 or y > 7),
+        (
+            "at least 2 of (x > 7, x > 6, y > 7, y > 8)",
+            lambda x, y, _: x > 7 or y > 8 or (x > 6 and y > 7),
+        ),
+        ("x * y > 40", lambda x, y, _: x * y > 40),
+    ],
+)
+def test_a_conflict_is_the_whole_overlap(first, holds):
+    rows = [{"x": x, "y": y, "z": z} for x in range(10) for y in range(10) for z in range(3)]
+    [conflict] = check(loads(f"a if {first}\nb if z > 1"), rows, domain="data").conflicts
+    inside = [row for row in rows if holds(*row.values()) and row["z"] > 1]
+    assert conflict.rows == len(inside)
+    if "*" not in first:
+        assert [row for row in rows if row in conflict.region] == inside
+        assert conflict.volume == pytest.approx(len(inside) / len(rows))
+
+
 def test_a_category_that_no_rule_names_is_a_gap():
     [gap] = check(loads("f(Zone, a) :- member(Zone, [north, other]).")).gaps
     assert gap.witness["Zone"] not in ("north", "other")
