@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import textwrap
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from typing import Literal, NamedTuple, TypeAlias
 
@@ -38,6 +38,13 @@ def figure(value: object, digits: int = 3) -> str:
         return str(value)
     is_plain = value == 0 or 10**-digits <= abs(value) < 1e7
     return f"{value:.{digits}f}" if is_plain else f"{value:.1e}"
+
+
+def amount(value: object, small: Callable[[object], str] = figure) -> str:
+    """A figure in the user's own units, such as a price: large ones are written out."""
+    if isinstance(value, float) and 1000 <= abs(value) < 1e15:
+        return f"{value:,.2f}".removesuffix(".00")
+    return small(value)
 
 
 def within(value: float | None, interval: tuple[float, float] | None) -> str:

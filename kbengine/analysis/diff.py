@@ -9,12 +9,13 @@ from itertools import chain
 from kbengine import layout
 from kbengine.analysis.findings import Area
 from kbengine.analysis.gate import Scoped
+from kbengine.analysis.patterns import Pattern
 from kbengine.analysis.roll_up import RuleClash
 from kbengine.errors import assignments, counted, listing
 from kbengine.faces import option
 from kbengine.geometry.values import Cell
 from kbengine.knowledge.tabular import Record
-from kbengine.layout import Block, Markup, Table, commented, figure
+from kbengine.layout import Block, Markup, Table, amount, commented, figure
 from kbengine.metrics.noise import verdict
 from kbengine.study import groups
 from kbengine.study.bands import cost
@@ -56,6 +57,10 @@ class Diff(Scoped, OverallContrast):
     """Whether a limit was given, so that the words cut no list shorter."""
     facts: tuple[str, ...] | None = None
     """Of open predicates, a few with which they disagree on the witness."""
+    patterns: tuple[Pattern, ...] = ()
+    """Learnt from the differing rows, where a few boxes do not hold most of them. Not proved."""
+    described_rows: int | None = None
+    """How many differing rows the patterns describe. None if none were looked for."""
 
     def __bool__(self) -> bool:
         """Whether they are proved to be equivalent."""
@@ -63,7 +68,9 @@ class Diff(Scoped, OverallContrast):
 
     def summary(self) -> Iterator[str]:
         pair = f"{self.first} and {self.second}"
-        yield from chain(self.on_rows(pair), self.by_distance(), self.by_labels())
+        yield from chain(
+            self.on_rows(pair), self.by_pattern(), self.by_distance(), self.by_labels()
+        )
         if self.differing_rows and self.model_side:
             one, other = (f"{n:,}" for n in (self.model_with_first, self.model_with_second))
             yield f"The model sides with {self.first} on {one} and {self.second} on {other}."
@@ -76,16 +83,31 @@ class Diff(Scoped, OverallContrast):
             where = f" in {counted(self.region_count, 'region')}" if self.regions else ""
             yield f"{pair} disagree{where}{share and ', on ' + share}."
 
+    def by_pattern(self) -> Iterator[str]:
+        """The largest of those that fit most of their rows."""
+        for each in [each for each in self.patterns if each.fit > 0.5][:1]:
+            rows = f"{each.differing_rows:,} of the {counted(each.rows, 'row')}"
+            said = self._each(_said(each.first), _said(each.second))
+            yield f"For instance, the answer is {said} on {rows} where {each.where}."
+
+    def about_patterns(self) -> str:
+        if self.described_rows is None:
+            return ""
+        if not self.patterns:
+            return "No short rule on the tested features singles out the rows that differ."
+        rows = f"{self.described_rows:,} of the {counted(self.differing_rows or 0, 'row')}"
+        return f"These patterns describe {rows} that differ. They are learnt, not proved."
+
     def on_rows(self, pair: str) -> Iterator[str]:
         if self.differing_rows is not None:
             yield f"{pair} differ on {self.differing_rows:,} of {counted(self.rows or 0, 'row')}."
 
     def by_distance(self) -> Iterator[str]:
         if self.mean_difference is not None:
-            mean, largest = figure(self.mean_difference), figure(self.largest_difference)
+            mean, largest = amount(self.mean_difference), amount(self.largest_difference)
             yield f"The mean difference is {mean}, and the largest {largest}."
         if self.first_error is not None:
-            errors = f"{figure(self.first_error)} for {self.first}, and {figure(self.second_error)}"
+            errors = f"{amount(self.first_error)} for {self.first}, and {amount(self.second_error)}"
             yield f"The mean absolute error is {errors} for {self.second}."
 
     def by_labels(self) -> Iterator[str]:
@@ -135,6 +157,14 @@ class Diff(Scoped, OverallContrast):
         if pairs := self.by_outcomes[:most]:
             cells = [[_said(p.first), _said(p.second), p.rows] for p in pairs]
             yield self._table([*names, "rows"], cells, pairs, names=2)
+        yield self.about_patterns()
+        if self.patterns:
+            cells = [
+                [p.where, _said(p.first), _said(p.second), p.rows, p.differing_rows, p.fit]
+                for p in self.patterns
+            ]
+            headers = ["where", *names, "rows", "with these\nanswers", "fit"]
+            yield self._table(headers, cells, self.patterns, names=3)
         if clashes := self.by_rules[:most]:
             cells = [
                 [
@@ -209,12 +239,13 @@ class Diff(Scoped, OverallContrast):
     ) -> Table:
         """With the parts' figures after the cells, and without any column that is empty."""
         figures = list(map(self._figures, parts))
-        rows = [[*own, *more.values()] for own, more in zip(cells, figures, strict=True)]
+        amounts = ([None if x is None else amount(x) for x in each.values()] for each in figures)
+        rows = [[*own, *more] for own, more in zip(cells, amounts, strict=True)]
         return Table([*headers, *figures[0]], rows, names).filled()
 
     def _clause(self, region: Disagreement) -> str:
         stated = ((" ".join(h.split()), x) for h, x in self._figures(region).items())
-        figures = "; ".join(f"{heading} {figure(x)}" for heading, x in stated if x is not None)
+        figures = "; ".join(f"{heading} {amount(x)}" for heading, x in stated if x is not None)
         return str(region) + (f"\n% {figures}" if region.rows and figures else "")
 
     def _records(self) -> list[Record]:
@@ -223,7 +254,7 @@ class Diff(Scoped, OverallContrast):
 
 
 def _said(outcome: Outcome, rule: int | None = None, table_row: int | None = None) -> str:
-    text = "no answer" if outcome is None else figure(outcome)
+    text = "no answer" if outcome is None else amount(outcome)
     return text if rule is None else f"{layout.rule(rule, table_row)}: {text}"
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import chain
 from operator import methodcaller
@@ -18,6 +18,7 @@ from kbengine.analysis.diff import Diff, Disagreement, left_out
 from kbengine.analysis.distinctions import distinctions, reordered
 from kbengine.analysis.findings import Areas, notes_on, reached_by_missing
 from kbengine.analysis.gate import Gate, Ruling
+from kbengine.analysis.patterns import described
 from kbengine.analysis.roll_up import rolled_up, volumes_by_rules
 from kbengine.errors import listing
 from kbengine.faces import option
@@ -42,6 +43,8 @@ _PROBES = 500
 def diff_on_rows(study: Study) -> Diff:
     """With an opaque model, nothing is proved."""
     contraster, (first, second) = Contraster(study), study.predictors
+    notes = ["An opaque model has no regions, so only the rows are judged."]
+    patterns = described(study, contraster, (), notes)
     return Diff(
         first=first.name,
         second=second.name,
@@ -53,12 +56,13 @@ def diff_on_rows(study: Study) -> Diff:
         clauses="",
         exact=False,
         standard_error=None,
-        notes=("An opaque model has no regions, so only the rows are judged.",),
+        notes=tuple(notes),
         covers="the rows of the data",
         assumes=(),
         _is_whole="limit" in study.options,
         **contraster.totals(),
         **rolled_up(study, contraster, {}),
+        **patterns,
     )
 
 
@@ -90,7 +94,9 @@ class Differ:
     def diff(self) -> Diff:
         study = self._study
         found, unsettled, volume, is_all = self._prove()
-        regions = self._regions(found)
+        held = self._rows_in([each.part for each in found])
+        boxed = [len(rows) for n, rows in held.items() if isinstance(found[n].part, Block)]
+        regions = self._regions(found, held)
         ruling = self._judged(self._areas.witnesses[:1] or self._probe(unsettled), unsettled)
         witness = study.space.instance(ruling.witnesses[0]) if ruling.witnesses else None
         share = volumes.Share(None if volume is None else float(volume))
@@ -112,6 +118,8 @@ class Differ:
         self._notes += reordered(study)
         if study.has_rows and not study.has_accuracy:
             self._notes.append(exact_quantities())
+        by_rules = rolled_up(study, self._contraster, self._volumes_by_rules(found))
+        patterns = described(study, self._contraster, boxed, self._notes)
         return Diff(
             first=study.predictors[0].name,
             second=study.predictors[1].name,
@@ -126,7 +134,8 @@ class Differ:
             **self._gate.scope(*self._notes, witnesses=[*self._areas.witnesses, *ruling.witnesses]),
             _is_whole="limit" in study.options,
             **self._contraster.totals(),
-            **rolled_up(study, self._contraster, self._volumes_by_rules(found)),
+            **by_rules,
+            **patterns,
         )
 
     def _judged(self, found: Sequence[Point] | None, unsettled: Sequence[Block]) -> Ruling:
@@ -198,10 +207,11 @@ class Differ:
             return verdict
         return None if has_arithmetic(verdict) else verdict
 
-    def _regions(self, found: Sequence[_Found]) -> list[Disagreement]:
+    def _regions(
+        self, found: Sequence[_Found], rows: Mapping[int, list[int]]
+    ) -> list[Disagreement]:
         """Those with most rows, and then the largest."""
         study, blocks = self._study, [each.part for each in found]
-        rows = self._rows_in(blocks)
         order = sorted(largest_first(blocks), key=lambda n: -len(rows.get(n, ())))
         listed = order[: study.options["limit"]]
         regions, points = [], []

@@ -42,6 +42,19 @@ class Property:
         """Whether it is ``never(Goal)``, whose goal is its ``condition``."""
         return self.kind == "never" and not self.outcomes
 
+    def sentence(self, features: Sequence[str], condition: str) -> str:
+        """What it demands, given its features' names and its condition in words, if it has one."""
+        when = condition and f" when {condition}"
+        if self.kind == "answers":
+            return f"There must always be an answer{when}."
+        if self.kind in ("always", "never"):
+            return f"The answer must {self.kind} be {self.outcomes[0]}{when}."
+        if self.kind == "ignores":
+            return f"Changing only {features[0]} must never change the answer."
+        order = f" (from low to high: {', '.join(map(str, self.outcomes))})" * bool(self.outcomes)
+        wrong_way = "lower" if self.kind == "rises" else "raise"
+        return f"Raising only {features[0]} must never {wrong_way} the answer{order}."
+
     def error(self, problem: str) -> RulesError:
         return RulesError(f"in {self.text}: {problem}", self.location)
 

@@ -19,13 +19,16 @@ from kbengine.analysis.gate import Gate, Ruling, Scoped
 from kbengine.analysis.pairs import AnswerChange, Reversal
 from kbengine.analysis.properties import Property
 from kbengine.analysis.witness_search import WitnessSearch
+from kbengine.analysis.wording import rules_in_words
 from kbengine.errors import assignments
-from kbengine.geometry.condition import NEVER, renumbered
+from kbengine.geometry.condition import NEVER, Box, Condition, box, renumbered
 from kbengine.geometry.matching import features_in, holds
+from kbengine.geometry.side import PRESENT
 from kbengine.geometry.values import Cell, Mask
 from kbengine.knowledge.results import Result
 from kbengine.knowledge.tabular import Record, flat
 from kbengine.reasoning.sets import where
+from kbengine.translation.flat import FlatRule
 from kbengine.translation.outcomes import Formula, Outcome
 
 
@@ -49,15 +52,24 @@ class Verdict(Result):
     """For ``never(Goal)``, a solution on those facts."""
     now: tuple[str, ...] | None = None
     """For ``never(Goal)``, its solutions on the facts that are loaded, if there are any facts."""
+    sentence: str | None = None
+    """The property in plain words. ``never(Goal)`` has none but its goal."""
 
     def __bool__(self) -> bool:
         return self.holds is True
 
+    def changed(self) -> list[str]:
+        """The features in which two witnesses differ."""
+        first, *others = self.witnesses or [{}]
+        return [name for other in others for name in other if other[name] != first[name]]
+
     def summary(self) -> Iterator[str]:
         rows = f", by {errors.counted(self.rows, 'row')}" if self.rows else ""
         yield f"{layout.truth(self.holds)}{rows}: {self.property}"
-        for witness, outcome in zip(self.witnesses, self.outcomes, strict=True):
-            changed = {name: v for name, v in witness.items() if v != self.witnesses[0][name]}
+        if self.sentence:
+            yield f"    {self.sentence}"
+        for n, (witness, outcome) in enumerate(zip(self.witnesses, self.outcomes, strict=True)):
+            changed = {name: witness[name] for name in self.changed() if n}
             where = f"but with {assignments(changed)}" if changed else f"at {assignments(witness)}"
             yield f"    {where}: {layout.answer(outcome)}"
         if self.facts is not None:
@@ -95,8 +107,14 @@ class Verification(Scoped):
         truths = [each.holds for each in self.properties]
         return ", ".join(f"{truths.count(t)} {layout.truth(t)}" for t in (True, False, None))
 
+    def failures(self) -> Iterator[str]:
+        """Those that are not proved, in words."""
+        for truth, lead in ((False, "Refuted"), (None, "Unknown")):
+            failed = (each for each in self.properties if each.holds is truth)
+            yield from (f"{lead}: {each.sentence or f'{each.property}.'}" for each in failed)
+
     def summary(self) -> list[str]:
-        return [f"{self.name}: {self.tally()}.", f"This covers {self.covers}."]
+        return [f"{self.name}: {self.tally()}.", *self.failures(), f"This covers {self.covers}."]
 
     def words(self) -> list[str]:
         lines = ([*each.summary(), *(f"    {n}" for n in each.notes)] for each in self.properties)
@@ -131,13 +149,24 @@ class Verifier:
             outcomes=tuple(search.said(witnesses) if witnesses else ()),
             rows=int(broken.sum()) if self._study.has_rows else None,
             notes=(*notes, *doubts, *self._gate.beyond(witnesses)),
+            sentence=self._sentence(claim),
         )
+
+    def _condition(self, claim: Claim) -> Condition:
+        tested = claim.names if claim.stated.feature is None else ()
+        places = dict(enumerate(map(self._study.space.names.index, tested)))
+        return renumbered([claim.condition], places)[0]
+
+    def _sentence(self, claim: Claim) -> str:
+        if isinstance(condition := self._condition(claim), Box):  # no value is missing in a proof
+            condition = box({feature: side & PRESENT for feature, side in condition.sides.items()})
+        [(_, words)] = rules_in_words(self._study, [FlatRule(condition, None)])
+        return claim.stated.sentence(claim.names, words)
 
     def _search_instances(
         self, claim: Claim, notes: list[str]
     ) -> tuple[WitnessSearch, Ruling, Mask]:
-        places = dict(enumerate(map(self._study.space.names.index, claim.names)))
-        [condition] = renumbered([claim.condition], places)
+        condition = self._condition(claim)
         kind, breaks = claim.stated.kind, self._breaking(claim.stated)
         search, own = WitnessSearch(self._gate, condition), self._study.predictors[0].answers
         broken = holds(condition, self._rows) & answers.counting(own[self._complete], breaks)

@@ -19,7 +19,7 @@ from kbengine.translation.built_ins import Usage
 Predict: TypeAlias = Callable[[Floats], Column]
 """A black box: one answer for each row of a matrix."""
 
-_MOST_CATEGORIES = 200
+MOST_CATEGORIES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +47,9 @@ class Examples:
                 continue
             codes, categories[place] = column.factorize()
             matrix[:, place] = np.where(codes < 0, np.nan, codes)
-            if len(categories[place]) > _MOST_CATEGORIES:
+            if len(categories[place]) > MOST_CATEGORIES:
                 raise DataError(
-                    f"{name} has over {_MOST_CATEGORIES} categories. Choose features with "
+                    f"{name} has over {MOST_CATEGORIES} categories. Choose features with "
                     f"{option('use')}.",
                     Location(table.source),
                 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
@@ -111,7 +111,13 @@ def _tests_of(side: Side, numeric: bool) -> int:
     return sum(1 for goal in side_goals(_SUBJECT, side, numeric) for _ in goals.calls(goal))
 
 
-def side_text(name: str, side: Side, numeric: bool) -> str:
+def side_text(
+    name: str,
+    side: Side,
+    numeric: bool,
+    write: Callable[[Term], str] = write_term,
+    joint: str = ", ",
+) -> str:
     """For people, who read "or missing" more easily than a negated test."""
     present = side & (NUMBERS if numeric else PRESENT)
     if not present:
@@ -119,8 +125,8 @@ def side_text(name: str, side: Side, numeric: bool) -> str:
     if present in (NUMBERS, PRESENT) and (numeric or present == PRESENT):
         return f"{name} is not missing"
     tests = side_goals(_SUBJECT, _ANSWERS.get(present, present), numeric)
-    text = ", ".join(
-        f"({write_term(test)})" if goals.is_choice(test) else write_term(test) for test in tests
+    text = joint.join(
+        f"({write(test)})" if goals.is_choice(test) else write(test) for test in tests
     ).replace(_SUBJECT.name, name)
     return f"({text} or missing)" if side & MISSING else text
 

@@ -11,6 +11,7 @@ from kbengine import (
     loads,
     merge,
     simplify,
+    verify,
     why_not,
 )
 
@@ -173,3 +174,21 @@ def test_the_nearest_change_past_an_open_end_is_worded_by_that_end():
 def test_a_working_rule_that_asks_for_a_missing_value_is_not_dead(text, dead):
     found = check(loads(text))
     assert (found.dead_rules, bool(found)) == (dead, not dead)
+
+
+@pytest.mark.parametrize(
+    ("stated", "sentence"),
+    [
+        ("answers(true)", "There must always be an answer."),
+        ("answers(\\+ wind > 6)", "There must always be an answer when Wind <= 6."),
+        ("always(calm, (wind > 1, wind =< 2))", "The answer must always be calm when Wind > 1 and Wind <= 2."),
+        ("never(calm, (wind < 1 ; wind * wind > 90))", "The answer must never be calm when Wind < 1 or Wind * Wind > 90."),
+        ("ignores(wind)", "Changing only Wind must never change the answer."),
+        ("rises(wind, [calm, breezy])", "Raising only Wind must never lower the answer (from low to high: calm, breezy)."),
+    ],
+)  # fmt: skip
+def test_a_property_is_said_in_a_sentence(stated, sentence):
+    found = verify(loads(BANDS), stated)
+    assert found.properties[0].sentence == sentence
+    assert sentence in str(found)
+    assert (f"Refuted: {sentence}" in found.summary()) != found.holds

@@ -80,7 +80,7 @@ def test_a_scorecard_against_a_tree_is_a_few_lines_and_says_what_it_leaves_out()
     found = kbengine.diff(card, tree, rows, target="y")
     assert len(found.by_rules) <= 8
     assert sum(c.rows for c in found.by_rules) == found.differing_rows
-    assert str(found).count("\n") < 52
+    assert str(found).count("\n") < 62
     few = kbengine.diff(card, tree, rows, target="y", limit=2)
     assert f"with {few.differing_rows - sum(c.rows for c in few.by_rules)} rows" in str(few)
     rest = few.differing_rows - sum(region.rows for region in few.regions)
