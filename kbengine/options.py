@@ -443,9 +443,7 @@ class ScoreOptions(
 ): ...
 
 
-class ReportOptions(
-    FindingOptions, SimilarityOptions, ScoringOptions, FoldOptions, ClusterOptions
-): ...
+class ReportOptions(FindingOptions, SimilarityOptions, ScoreOptions): ...
 
 
 class ReviseOptions(StudyOptions, EditOptions, CostOptions): ...
@@ -461,8 +459,6 @@ class TuneOptions(ExtractOptions, LoadOptions, QualityOptions, ToleranceOptions,
 
 
 class Options(
-    RiskOptions,
-    GroupOptions,
     ReportOptions,
     TuneOptions,
     SimplifyOptions,

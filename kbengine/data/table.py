@@ -89,6 +89,11 @@ class Table:
 
         return _View(self, range(len(self)), columns, convert)
 
+    def without(self, *names: str) -> Table:
+        kept = [position for position, name in enumerate(self.columns) if name not in names]
+        columns = tuple(self.columns[position] for position in kept)
+        return _View(self, range(len(self)), columns, lambda n, how: self._kept(kept[n], how))
+
     def __len__(self) -> int:
         return self._length
 

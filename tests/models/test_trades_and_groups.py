@@ -50,7 +50,8 @@ def test_a_class_that_none_finds_excuses_no_other(rows):
 
 def test_the_report_crowns_the_same(rows, tmp_path):
     report = kbengine.write_report([NOBODY, GUIDE], rows, tmp_path / "a.html", **Y)
-    assert report.summary()[0].startswith("guide is the best")
+    assert "guide ranks first" in report.summary()[0]
+    assert "most accurate" not in report.summary()[0]
     assert "nobody never finds scan" in report.summary()[0]
 
 

@@ -255,5 +255,24 @@ def test_the_slice_goes_through_the_disagreement():
     ax = kbengine.plot_theories(other, kbengine.loads(usual), rows)
     assert "they disagree" in [patch.get_label() for patch in ax.patches]
     [rings] = [each for each in ax.collections if each.get_label() == "differing rows"]
-    assert len(rings.get_offsets()) == differing
+    assert differing / 2 < len(rings.get_offsets()) <= differing  # some rows share a dot
     assert f"Off this slice: 0 of the {differing} rows" in ax.texts[0].get_text()
+
+
+@pytest.mark.parametrize("count", [400, 3000])
+def test_every_ring_is_on_a_dot(count):
+    rows = dict(zip("XY", np.random.default_rng(0).uniform(0, 10, (2, count)), strict=True))
+    one, other = (loads(f"p(X, Y, yes) :- X > {n}, Y > 0.\n{ALWAYS}") for n in (3, 7))
+    ax = kbengine.plot_theories(one, other, rows)
+    dots, rings = ({*map(tuple, each.get_offsets().tolist())} for each in ax.collections)
+    differing = {(x, y) for x, y in zip(*rows.values(), strict=True) if 3 < x <= 7}
+    assert len(rings) > 100
+    assert rings == differing if count == 400 else rings <= dots
+    assert f"they disagree ({len(differing):,} rows)" in legend(ax)
+
+
+def test_the_legend_says_which_differences_of_quantities_it_counts():
+    one, other = (loads(f"p(X, Y) :- Y is {slope} * X.") for slope in (100000.5, 150000.5))
+    ax = kbengine.plot_theories(one, other, {"X": [*range(1, 21)]})
+    assert " ".join(legend(ax)[-1].split()) == "they differ by over 250,000 (15 rows)"
+    assert "They differ on 20 rows; only the larger" in notes(ax)

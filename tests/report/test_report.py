@@ -1,14 +1,17 @@
 import base64
 import hashlib
+import html
 import os
 import re
 import shutil
 from contextlib import contextmanager
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import pytest
 from playwright.sync_api import sync_playwright
+from sklearn.linear_model import LogisticRegression
 from sklearn.tree import DecisionTreeClassifier
 
 import kbengine
@@ -115,7 +118,7 @@ def test_a_large_page_on_a_phone_and_on_paper(tmp_path):
         assert (shown.count(), "Showing 12 of 40." in page.inner_text("#rules")) == (12, True)
         rules.get_by_role("button", name="Wrong", exact=True).click()
         assert shown.first.locator("td").nth(3).inner_text() == str(wrong.max())
-        shown.first.locator("summary").click()
+        shown.first.get_by_text("Wrong rows").click()
         row = int(shown.first.locator("b").first.inner_text().split()[1]) - 1
         assert theories[0].predict(rows)[row] != labels[row]
         page.get_by_role("searchbox", name=f"The rules of {theories[0].name}").fill("承認")
@@ -139,7 +142,7 @@ def test_a_copy_is_tied_and_its_other_rows_are_accounted_for(wbc, tmp_path):
     text = str(
         kbengine.write_report(theories, wbc / "data.csv", tmp_path / "r.html", target="class")
     )
-    assert "copy and duch are tied" in text
+    assert "copy and duch are tied for first" in text
     assert (
         "differ on 0 of 699 rows. They give the same answer on 685, and neither answers 14" in text
     )
@@ -193,3 +196,186 @@ def test_other_kinds_of_study(tmp_path, theories, options, expected, budget):
     data = ROWS | {"t": [1.1, 2.3, 3.2, 4.7, 5.1, 6.9]} if options else ROWS
     kbengine.write_report(theories, data, tmp_path / "report.html", **options)
     assert expected in (tmp_path / "report.html").read_text("utf-8")
+
+
+def text_of(path):
+    """The page's words, with single spaces."""
+    body = re.sub(r"<(script|style)>.*?</\1>", "", path.read_text("utf-8"), flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r"<[^>]+>", " ", body)).split())
+
+
+@pytest.fixture
+def no_pictures(monkeypatch):
+    """They take most of a report's time."""
+    monkeypatch.setattr("kbengine.report.page.pictures._svg", lambda *_: "data:,")
+
+
+@pytest.mark.usefixtures("no_pictures")
+def test_scores_helpers_and_properties_are_spelt_out(tmp_path, budget):
+    budget(points_in_prolog=200)
+    score = "let Score = (2 if x > 3) + (1 if y > 3)\nhigh if Score >= 2\nlow otherwise"
+    odd = "f(X, _, high) :- odd(X).\nf(_, Y, low) :- Y =< 9.\nodd(X) :- sin(X) < 0."
+    theories = [kbengine.loads(score, name="score"), kbengine.loads(odd, name="odd")]
+    (stated := tmp_path / "wanted.pl").write_text("falls(x, [low, high]).\n")
+    report = kbengine.write_report(theories, ROWS, path := tmp_path / "r.html", properties=stated)
+    text, [one, other] = text_of(path), report.verifications[0].properties[0].witnesses
+    for expected in (
+        "Score = (2 if X > 3) + (1 if Y > 3)",
+        "low if Y <= 9",
+        "call these clauses. odd(X) :-",
+        "Refuted for score, odd: Raising only X must never raise the answer",
+        f"X {one['X']} {other['X']} Y {one['Y']} {one['Y']} Answer low high",
+        "f/3 decides, and the outcome is its last argument.",
+        f"the properties. SHA-256: {hashlib.sha256(stated.read_bytes()).hexdigest()}",
+    ):
+        assert expected in text
+    assert re.findall("<mark>(.*?)<", path.read_text())[:2] == [str(one["X"]), str(other["X"])]
+
+
+@pytest.mark.usefixtures("no_pictures")
+def test_the_summary_names_the_most_accurate_and_the_nearest(tmp_path):
+    data = {"X": [*range(100)], "Y": [0] * 100, "class": ["low"] * 50 + ["high"] * 50}
+    data |= {"twin": ["low"] * 10 + ["high"] * 90, "exact": data["class"]}
+    models = [stump("a", 9), "column:twin", stump("b", 45), "column:exact", stump("c", 47)]
+    text = str(kbengine.write_report(models, data, tmp_path / "r.html", target="class"))
+    for expected in (
+        "c answers 100% of the rows with 2 rules, and is right on 98% of those.",
+        "exact answers 100% of the rows, and is right on 100% of those.",
+        "exact is the most accurate.",
+        "c ranks first by WInd, a score that weighs mistakes, size and unanswered rows.",
+        "Nearest to the reference, c: b, differing on 2 of 100 rows (tied with exact).",
+        "Farthest from the reference, c: a, differing on 38 of 100 rows (tied with twin).",
+        "The nearest of all 10 pairs: a and twin, differing on 0 of 100 rows.",
+    ):
+        assert expected in text
+
+
+@pytest.mark.usefixtures("no_pictures")
+def test_risk_costs_and_groups_are_those_of_score(tmp_path):
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame({"X": random.integers(0, 10, 200), "Y": random.integers(0, 2, 200)})
+    labels = np.where(rows["X"] + random.normal(0, 3, 200) > 7, "high", "low")
+    bands = kbengine.loads("red if X > 7\namber if X > 3\ngreen otherwise", name="bands")
+    models = [bands, stump("cut", 5), LogisticRegression().fit(rows, labels)]
+    data = rows.assign(died=labels, sex=np.where(rows["Y"], "F", "M"))
+    options = {"target": "died", "positive": "high", "by": "sex", "cost": {"high": 4}}
+    report = kbengine.write_report(
+        models, data, path := tmp_path / "r.html", threshold=0.3, **options
+    )
+    assert report.ranking == kbengine.rank(models, data, threshold=0.3, **options)
+    text, red, women = text_of(path), data[data["X"] > 7], data[data["sex"] == "F"]
+    said = np.where(data["X"] > 5, "high", "low")
+    spent = np.where(labels == "high", 4, 1)[said != labels].sum()
+    for expected in (
+        f"red {len(red)} {(red['died'] == 'high').sum()} {(red['died'] == 'high').mean():.3f}",
+        f"F {len(women)} {(said == labels)[women.index].mean():.3f}",
+        f"{spent} for cut",
+        "One costs 4 if the label is high, and otherwise 1.",
+        "The ROC curve.",
+        "Calibration. On the diagonal",
+        "LogisticRegression is not compared row by row with bands",
+        "threshold=0.3",
+    ):
+        assert expected in text
+    assert [each.first for each in report.diffs] == ["cut"]
+
+
+@pytest.mark.usefixtures("no_pictures")
+@pytest.mark.filterwarnings("ignore::kbengine.KBEngineWarning")
+def test_prices_are_written_out(tmp_path):
+    theories = [stump("a", 2, 595984.0, 1059760.5), stump("b", 3, 600000, 21000000)]
+    data = ROWS | {"price": [5e5 * x + 0.25 for x in ROWS["X"]]}
+    kbengine.write_report(theories, data, path := tmp_path / "r.html", target="price")
+    text = text_of(path)
+    assert all(f": {price} " in text for price in ("595,984", "1,059,760.50", "21,000,000"))
+    assert not re.search(r"\de\+\d", text)
+
+
+@pytest.mark.long
+@pytest.mark.usefixtures("no_pictures")
+def test_many_rules_are_searched_and_printed(tmp_path):
+    lines = [f"{'ab'[n % 2]} if x3 > {200 - n}" for n in range(200)]
+    theories = [
+        kbengine.loads("\n".join(lines), name="guideline_v2"),
+        kbengine.loads("b if x3 > 0"),
+    ]
+    data = {"x3": [*range(2, 202), *[201] * 26], "y": ["b", "a"] * 100 + ["b"] * 26}
+    kbengine.write_report(theories, data, path := tmp_path / "r.html", target="y", limit=30)
+    with chromium() as browser:
+        page = browser.new_page()
+        page.goto(path.as_uri())
+
+        def search(table, text):
+            page.get_by_role("searchbox", name=table).fill(text)
+            return page.get_by_role("region", name=table).locator("tbody tr:visible")
+
+        assert search("The rules on which", "rule 11").first.inner_text().startswith("rule\xa011")
+        worst = search("The rules of guideline_v2", "x3>200")
+        assert (worst.count(), worst.locator("details b").count()) == (1, 26)
+        assert search("The rules of guideline_v2", "Rule 57").inner_text().startswith("57")
+        shown = search("The rules of guideline_v2", "nowhere")
+        assert shown.count() == 0
+        page.emulate_media(media="print")
+        assert shown.count() == 200
+
+
+TEXTS = """() => [...document.querySelectorAll("text")].map(text => {
+    const {left, right, top, bottom} = text.getBoundingClientRect();
+    return {words: text.textContent, left, right, top, bottom};
+})"""
+SPLIT_WORDS = """() => {
+    const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT), split = [];
+    while (texts.nextNode()) {
+        if (texts.currentNode.parentElement.closest(".hash, script")) continue;
+        for (const word of texts.currentNode.data.matchAll(/\\w+/g)) {
+            const range = new Range();
+            range.setStart(texts.currentNode, word.index);
+            range.setEnd(texts.currentNode, word.index + word[0].length);
+            if (range.getClientRects().length > 1) split.push(word[0]);
+        }
+    }
+    return split;
+}"""
+
+
+@pytest.mark.long
+def test_no_text_is_clipped_or_overprinted(tmp_path):
+    ills = [f"Chronic obstructive pulmonary disease, stage {n}" for n in range(4)]
+    wards = ["Emergency department resuscitation bay", "General practitioner referral letter"]
+    plans = ["Refer urgently to the specialist team", "Manage in the community with follow-up"]
+    cases = [(i, w, age) for i in ills for w in wards for age in (40, 80)]
+    data = pd.DataFrame(cases, columns=["diagnosis", "referral_source_of_the_patient", "age"])
+    data["plan"] = [plans[n % 3 > 0] for n in range(len(data))]
+    tests = [
+        f"diagnosis = '{ills[0]}'",
+        f"referral_source_of_the_patient = '{wards[0]}' and age > 50",
+    ]
+    theories = [
+        kbengine.loads(f"'{plans[0]}' if {test}\n'{plans[1]}' otherwise", name=name)
+        for test, name in zip(tests, ["regional_guideline_second_edition", "national"], strict=True)
+    ]
+    options = {"target": "plan", "positive": plans[0], "properties": ["ignores(diagnosis)"]}
+    kbengine.write_report(theories, data, path := tmp_path / "r.html", **options)
+    with chromium() as browser:
+        page, canvas = browser.new_page(), browser.new_page()
+        for width, media in ((390, "screen"), (1200, "screen"), (718, "print")):
+            page.set_viewport_size({"width": width, "height": 900})
+            page.emulate_media(media=media)
+            page.goto(path.as_uri())
+            assert page.evaluate("document.documentElement.scrollWidth") == width
+            assert page.evaluate(SPLIT_WORDS) == []
+            for svg in pictures(page) if media == "screen" else ():
+                canvas.set_content(svg[svg.index("<svg") :])
+                frame, texts = canvas.locator("svg").bounding_box(), canvas.evaluate(TEXTS)
+                assert frame["width"] < 1.1 * width
+                for text in texts:
+                    assert (
+                        frame["x"] <= text["left"] <= text["right"] <= frame["x"] + frame["width"]
+                    )
+                    assert (
+                        frame["y"] <= text["top"] <= text["bottom"] <= frame["y"] + frame["height"]
+                    )
+                for a, b in combinations(texts, 2):
+                    across = min(a["right"], b["right"]) - max(a["left"], b["left"])
+                    down = min(a["bottom"], b["bottom"]) - max(a["top"], b["top"])
+                    assert min(across, down) < 4, (a["words"], b["words"])  # a line's own padding

@@ -10,13 +10,15 @@ from kbengine.cli.commands.verify import add_properties
 from kbengine.errors import OptionError
 from kbengine.options import (
     FoldOptions,
+    GroupOptions,
     JudgingOptions,
+    RiskOptions,
     ScoringOptions,
     SimilarityOptions,
     StudyOptions,
 )
 
-_FIGURES = (SimilarityOptions, ScoringOptions, FoldOptions, "limit")
+_FIGURES = (SimilarityOptions, ScoringOptions, RiskOptions, GroupOptions, FoldOptions, "limit")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

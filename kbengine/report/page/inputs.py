@@ -9,10 +9,12 @@ from dataclasses import dataclass
 from os.path import isfile
 
 from kbengine.data.table import Table
-from kbengine.errors import KBEngineError
+from kbengine.errors import KBEngineError, counted, listing
 from kbengine.files import PathLike, read_bytes
-from kbengine.knowledge.loaded import LoadedProgram
 from kbengine.knowledge.results import Result
+from kbengine.program.annotations import Deployed
+from kbengine.report.page.rules import trees_in
+from kbengine.study.predictors import TheoryPredictor
 
 
 @dataclass(frozen=True)
@@ -22,14 +24,27 @@ class Provenance(Result):
     is_file: bool
     """If not, the hash is of the clauses or cells as kbengine holds them."""
     options: Mapping[str, str]
-    """How it was read."""
+    """Those that it was read with."""
+    reading: tuple[str, ...] = ()
+    """What it was taken to be."""
 
 
 def inputs(
-    theories: Sequence[LoadedProgram], table: Table, domain: PathLike | None
+    theories: Sequence[TheoryPredictor],
+    table: Table,
+    domain: PathLike | None,
+    properties: Sequence[PathLike],
 ) -> tuple[Provenance, ...]:
-    found = [*map(_theory, theories), _input(table.source, lambda: _cells(table), {})]
-    return tuple(found if domain is None else [*found, _input(str(domain), list, {})])
+    """Of the properties, a path is a file, and a text is not."""
+    size = f"{counted(len(table), 'row')}, with the columns {listing(table.columns)}."
+    files = {str(file): "loaded by the rules." for t in theories for file in t.loaded.program.files}
+    files |= {} if domain is None else {str(domain): "the values that the features can have."}
+    files |= {str(each): "the properties." for each in properties if not isinstance(each, str)}
+    return (
+        *map(_theory, theories),
+        _input(table.source, lambda: _cells(table), {}, [size]),
+        *(_input(file, list, {}, [role]) for file, role in files.items()),
+    )
 
 
 def option_texts(options: Mapping[str, object]) -> dict[str, str]:
@@ -46,9 +61,18 @@ def _text(value: object) -> str:
     return str(getattr(value, "__name__", value))
 
 
-def _theory(theory: LoadedProgram) -> Provenance:
-    program = theory.program
-    return _input(program.source, lambda: [c.shown for c in program.clauses], theory.options)
+def _theory(theory: TheoryPredictor) -> Provenance:
+    program, options = theory.loaded.program, theory.loaded.options
+    reading = [s.removeprefix(f"{program.source}: ") for s in theory.theory.reading.sentences()]
+    if trees := trees_in(theory):
+        reading[0] = f"a model that adds up {counted(trees, 'tree')}."
+    reading += (
+        "its outcome is the probability of its second class."
+        if each.threshold is None
+        else f"it gives its second class from a probability of {each.threshold} up."
+        for each in program.annotated(Deployed)
+    )
+    return _input(program.source, lambda: [c.shown for c in program.clauses], options, reading)
 
 
 def _cells(table: Table) -> object:
@@ -56,7 +80,10 @@ def _cells(table: Table) -> object:
     return {name: list(map(table.column(name).cell, range(len(table)))) for name in unique}
 
 
-def _input(source: str, content: Callable[[], object], options: Mapping[str, object]) -> Provenance:
+def _input(
+    source: str, content: Callable[[], object], options: Mapping[str, object], reading: list[str]
+) -> Provenance:
     is_file = isfile(source)  # noqa: PTH113 - Path.is_file raises on a name too long for a file
     raw = read_bytes(source, KBEngineError) if is_file else json.dumps(content()).encode()
-    return Provenance(source, hashlib.sha256(raw).hexdigest(), is_file, option_texts(options))
+    digest = hashlib.sha256(raw).hexdigest()
+    return Provenance(source, digest, is_file, option_texts(options), tuple(reading))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from kbengine.geometry.values import Cell, Integers
 from kbengine.study.predictors import TheoryPredictor
 from kbengine.study.study import Study
 
-_MOST_FOR_A_RULE, _MOST_VALUES = 20, 40_000
+_WORST_OF_A_RULE, _MOST_VALUES = 20, 40_000
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,8 @@ class Misses:
 
 
 def misses(study: Study, theory: TheoryPredictor) -> list[Misses]:
-    """For each rule. Empty without labels."""
-    if (labels := study.labels) is None:
+    """For each rule. Empty without labels, and for a grade of risk."""
+    if (labels := study.labels) is None or theory in study.labelling.scores:
         return []
     answers, fired, rules = theory.answers, theory.firings.fired, len(theory.theory.rules)
     errors = np.abs(answers.numbers - labels.numbers) if study.is_regression else None
@@ -41,7 +42,9 @@ def misses(study: Study, theory: TheoryPredictor) -> list[Misses]:
     worst = np.zeros(len(judged)) if errors is None else -errors[judged]
     judged = judged[np.lexsort((worst, fired[judged]))]
     places = list(study.space.places(theory.evaluator).values())
-    most = min(_MOST_FOR_A_RULE, max(_MOST_VALUES // (rules * len(places) + 1), 1))
+    counts = np.bincount(fired[judged[~study.right[theory][judged]]], minlength=1)
+    most = _fair_share(counts, _MOST_VALUES // (len(places) + 1))
+    most = most if study.has_accuracy else min(most, _WORST_OF_A_RULE)
 
     def miss(row: int) -> Miss:
         values = {study.space.names[p]: study.dataset.rows.columns[p].cell(row) for p in places}
@@ -58,7 +61,7 @@ def misses(study: Study, theory: TheoryPredictor) -> list[Misses]:
     return [of(rows) for rows in np.split(judged, starts)[1:]]
 
 
-def unanswered(study: Study) -> list[int]:
-    """For each other predictor, the rows that neither it nor the last answers."""
-    *others, reference = (each.answers.is_missing() for each in study.predictors)
-    return [int((each & reference).sum()) for each in others]
+def _fair_share(counts: Integers, room: int) -> int:
+    """The most of each count that can be shown within the room for all of them. At least 1."""
+    shares = range(1, int(counts.max()) + 1)
+    return max(bisect_right(shares, room, key=lambda most: int(counts.clip(0, most).sum())), 1)

@@ -41,7 +41,7 @@ def sliders(wind: Wind) -> list[Slider]:
 def standings(report: Report, wind: Wind) -> list[RankedScore]:
     """From best to worst under the given weights."""
     every = report.ranking.knowledge_bases if report.ranking else ()
-    scores = [score for score in every if score.size is not None]
+    scores = [score for score in every if score.size is not None and score.has_scores]
     unit = replace(wind, weights=tuple(s.weight if s.is_locked else 1.0 for s in sliders(wind)))
     by_volume = report.options.get("coverage") == "volume"
 

@@ -6,12 +6,13 @@ import base64
 import hashlib
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Unpack
 
 from kbengine import extras
+from kbengine.analysis.wording import boxes_in_words
 from kbengine.data.declarations import domain_file
 from kbengine.data.frames import Data
 from kbengine.errors import KBEngineWarning, OptionError, assignments, counted
@@ -21,18 +22,24 @@ from kbengine.knowledge.dataset import whole_table
 from kbengine.knowledge.deployment import past_reading
 from kbengine.knowledge.knowledge_base import KnowledgeBase
 from kbengine.knowledge.loaded import LoadedProgram
+from kbengine.knowledge.region import boxes_of
 from kbengine.knowledge.rows import rows_for
 from kbengine.layout import truth
+from kbengine.metrics.noise import verdict
 from kbengine.metrics.quality import Wind
 from kbengine.metrics.similarity import FIGURES, METRICS
 from kbengine.options import ReportOptions, checked
 from kbengine.public import public
-from kbengine.report.page import pictures, rows
-from kbengine.report.page.figures import figure, percent
-from kbengine.report.page.findings import Report, gather, settled
+from kbengine.report.page import pictures, rows, rules
+from kbengine.report.page.figures import figure, percent, quantity, tested
+from kbengine.report.page.findings import Findings, Report, by_distance
+from kbengine.report.page.inputs import option_texts
 from kbengine.report.page.sliders import sliders, standings
 from kbengine.report.page.summary import summary
 from kbengine.saving import check_output, write_atomically
+from kbengine.study.bands import cost
+from kbengine.study.chances import chances_of
+from kbengine.study.groups import named
 from kbengine.study.models import Model, entered
 from kbengine.study.scores import LOSS_TITLES
 from kbengine.study.study import Study, subjects_of
@@ -61,8 +68,9 @@ def write_report(
     if not knowledge_bases:
         raise OptionError("a report takes a list of at least one knowledge base.")
     wind = Wind.of(given["wind"], given["factors"])
+    texts = option_texts(given)
     with _noting_warnings() as noted:
-        entries, data, given = entered(knowledge_bases, data, given)
+        like, (entries, data, given) = data, entered(knowledge_bases, data, given)
         subjects = subjects_of(entries, table := whole_table(data, given), given)
         given = past_reading(given)
         if not (loaded := [each for each in subjects if isinstance(each, LoadedProgram)]):
@@ -76,10 +84,17 @@ def write_report(
         )
         theories = [KnowledgeBase(s) if isinstance(s, LoadedProgram) else s for s in subjects]
         study = Study.build(subjects, table := rows_for(loaded[0], table), given)
-        report = gather(study, theories, table, stated)
-        overlays = pictures.overlays(theories, table, settled(study))
-    report = replace(report, warnings=tuple(noted), _summary=tuple(summary(report, study)))
-    write_atomically(path, _render(report, study, overlays, wind))
+        has_events = given["positive"] is not None
+        chances = chances_of(knowledge_bases, table, like, given) if has_events else {}
+        findings = Findings(study, theories, table, chances)
+        report = findings.report(stated, texts)
+        drawn = {
+            "overlays": [*map(pictures.overlay, findings.pairs)],
+            "curves": pictures.risk_curves(report.ranking),
+            "group_curves": pictures.risk_curves(report.ranking, by_group=True),
+        }
+    report = replace(report, warnings=tuple(noted), _summary=tuple(summary(report, study, wind)))
+    write_atomically(path, _render(report, study, drawn, wind))
     return report
 
 
@@ -96,7 +111,9 @@ def _noting_warnings() -> Iterator[list[str]]:
         warnings.warn_explicit(text, warning.category, warning.filename, warning.lineno)
 
 
-def _render(report: Report, study: Study, overlays: Sequence[pictures.Picture], wind: Wind) -> str:
+def _render(
+    report: Report, study: Study, drawn: Mapping[str, list[pictures.Picture]], wind: Wind
+) -> str:
     import jinja2
 
     loader = jinja2.PackageLoader("kbengine.report.page")
@@ -108,12 +125,24 @@ def _render(report: Report, study: Study, overlays: Sequence[pictures.Picture], 
         lstrip_blocks=True,
     )
     templates.filters.update(
-        figure=figure, percent=percent, counted=counted, instance=assignments, verdict=truth
+        figure=figure,
+        percent=percent,
+        counted=counted,
+        instance=assignments,
+        verdict=truth,
+        quantity=quantity,
+        tested=tested,
+        noise=verdict,
+        cost=cost,
+        group=named,
+        in_words=lambda region: boxes_in_words(boxes_of(region)),
     )
     style, script = (loader.get_source(templates, name)[0] for name in ("page.css", "page.js"))
     return templates.get_template("page.html").render(
         report=report,
-        overlays=overlays,
+        **drawn,
+        wordings=[rules.worded(study, theory) for theory in study.theories],
+        costs=study.options["cost"] or {},
         factors=pictures.factors(wind),
         misses=[rows.misses(study, theory) for theory in study.theories],
         is_regression=study.is_regression,
@@ -121,7 +150,8 @@ def _render(report: Report, study: Study, overlays: Sequence[pictures.Picture], 
         is_sliced=len(study.space.features) > 2,
         sliders=sliders(wind),
         standings=standings(report, wind),
-        similarity_figures=FIGURES if study.has_accuracy else METRICS,
+        similarity_figures=METRICS if by_distance(report, study) else FIGURES,
+        by_distance=by_distance(report, study),
         metrics=METRICS,
         option=option,
         losses=LOSS_TITLES,

@@ -6,10 +6,11 @@ Matplotlib is imported only to draw, so that the public names resolve without th
 from __future__ import annotations
 
 import io
-import textwrap
+import math
+import re
 from collections.abc import Sequence
-from functools import cache
-from typing import TYPE_CHECKING, TypeAlias, cast
+from functools import cache, partial
+from typing import TYPE_CHECKING, Any, TypeAlias, cast
 
 from kbengine import extras
 from kbengine.arguments import conformed
@@ -26,9 +27,11 @@ PALETTE = (BLUE, ORANGE, GREEN, PINK, "#56b4e9", "#d55e00", "#f0e442", "#999999"
 """Okabe and Ito's colours, which colour-blind readers can tell apart."""
 INK, MUTED, FAINT = "#1a1a1a", "#555555", "#dddddd"
 
+LONG_NAME = 64
+"""The letters that a name keeps where it can be wrapped."""
+
 _NARROW_INCHES, _NARROW_LETTERS = 4.5, 46
-_TICK_INCHES = 0.95
-"""Room for the labels of the lower axis."""
+_HEADING: dict[str, Any] = {"fontsize": 12, "weight": "bold"}
 
 
 def axes_or_new(ax: Axes | None, width: float, height: float) -> Axes:
@@ -67,6 +70,16 @@ def label(name: object, most: int = 32) -> str:
     return literal(shortened(name, most))
 
 
+def wrapped(text: str, width: int) -> str:
+    """On as many lines as it needs. A name such as ``a_b`` may break between its words."""
+    lines = [""]
+    for word in re.findall(rf"[^ _]{{1,{width}}}[ _]*|[ _]+", text):
+        if len(lines[-1] + word.rstrip()) > width and lines[-1]:
+            lines.append("")
+        lines[-1] += word
+    return "\n".join(map(str.rstrip, lines))
+
+
 def tint(colour: str, strength: float) -> tuple[float, float, float]:
     """The colour, thinned with white."""
     from matplotlib.colors import to_rgb
@@ -77,33 +90,45 @@ def tint(colour: str, strength: float) -> tuple[float, float, float]:
 
 def set_title(ax: Axes, title: str, notes: Sequence[str] = ()) -> None:
     """A title, with small print between it and the picture. It is the last text to be added."""
-    width = _NARROW_LETTERS if _is_narrow(ax) else 80
-    lines = [line for note in notes for line in textwrap.wrap(note, width)]
-    heading = literal(textwrap.fill(title, width * 2 // 3))
-    ax.set_title(heading, loc="left", fontsize=12, weight="bold", pad=9 + 12 * len(lines))
-    if lines:
-        ax.annotate(
-            literal("\n".join(lines)),
-            (0, 1),
-            (0, 6),
-            xycoords="axes fraction",
-            textcoords="offset points",
-            va="bottom",
-            fontsize=9,
-            color=MUTED,
-        )
+    width = _NARROW_LETTERS if is_narrow(ax) else 72
+    small = literal("\n".join(wrapped(note, width) for note in notes))
+    heading = literal(wrapped(title, width * 2 // 3))
+    if is_narrow(ax):  # from the figure's edge, since long ticks may leave the axes little width
+        room = "\n" * math.ceil(1.5 * len(heading.splitlines()))
+        above = ax.figure.suptitle(f"{room}{small or ' '}", x=0.02, ha="left", size=9, color=MUTED)
+        ax.annotate(heading, (0, 1), xycoords=above, va="top", in_layout=False, **_HEADING)
+    else:
+        ax.set_title(heading, loc="left", pad=9 + 12 * len(small.splitlines()), **_HEADING)
+        if small:
+            place: dict[str, Any] = {
+                "xycoords": "axes fraction",
+                "textcoords": "offset points",
+                "va": "bottom",
+            }
+            ax.annotate(small, (0, 1), (0, 6), fontsize=9, color=MUTED, **place)
     _find_glyphs(ax)
 
 
-def _is_narrow(ax: Axes) -> bool:
-    return bool(ax.figure.bbox.width < _NARROW_INCHES * ax.figure.dpi)
+def is_narrow(ax: Axes) -> bool:
+    """Whether the picture has a small figure to itself, which makes room for its texts."""
+    figure = ax.figure
+    is_own = len(figure.axes) == 1 and figure.get_constrained_layout()
+    return is_own and figure.bbox.width < _NARROW_INCHES * figure.dpi
+
+
+def text_height(ax: Axes) -> float:
+    """In inches, of all that is written above and below the axes."""
+    figure, whole = ax.figure, ax.get_tightbbox()
+    assert whole
+    outside = sum(each.get_window_extent().height for each in (*figure.legends, *figure.texts))
+    return (whole.height - ax.bbox.height + outside) / figure.dpi + 0.2
 
 
 def _find_glyphs(ax: Axes) -> None:
     """Matplotlib's own font lacks many scripts, which an installed one may have."""
     from matplotlib.text import Text
 
-    for text in ax.findobj(Text):
+    for text in (ax.figure if is_narrow(ax) else ax).findobj(Text):
         if families := [*filter(None, map(_family_with, dict.fromkeys(text.get_text())))]:
             text.set_fontfamily([*text.get_fontfamily(), *dict.fromkeys(families)])
 
@@ -121,17 +146,13 @@ def _family_with(letter: str) -> str | None:
 def set_legend(ax: Axes, entries: Sequence[LegendEntry]) -> None:
     """Beside the picture or, in a narrow figure, under it, so that it hides nothing."""
     from matplotlib.patches import Patch
-    from matplotlib.transforms import ScaledTranslation
 
-    under = ax.transAxes + ScaledTranslation(0, -_TICK_INCHES, ax.figure.dpi_scale_trans)
+    beside = partial(ax.legend, loc="upper left", bbox_to_anchor=(1.02, 1), borderaxespad=0)
+    under = partial(ax.figure.legend, loc="outside lower left")
     # The texts are set afterwards, because Matplotlib may drop a label that starts with "_".
-    legend = ax.legend(
+    legend = (under if is_narrow(ax) else beside)(
         [symbol or Patch(visible=False) for symbol, _ in entries],
         ["-"] * len(entries),
-        loc="upper left",
-        bbox_to_anchor=(0, 0) if _is_narrow(ax) else (1.02, 1),
-        bbox_transform=under if _is_narrow(ax) else None,
-        borderaxespad=0,
         frameon=False,
         fontsize=9,
         handleheight=1.5,
@@ -139,4 +160,5 @@ def set_legend(ax: Axes, entries: Sequence[LegendEntry]) -> None:
         labelspacing=0.35,
     )
     for text, (symbol, words) in zip(legend.get_texts(), entries, strict=True):
-        text.set(text=literal(words), fontweight="normal" if symbol else "bold")
+        lines = (wrapped(line, 36 if is_narrow(ax) else 28) for line in words.splitlines())
+        text.set(text=literal("\n".join(lines)), fontweight="normal" if symbol else "bold")

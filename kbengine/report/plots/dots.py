@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from kbengine.errors import counted
-from kbengine.geometry.values import Column, Floats, Integers, Rows
+from kbengine.geometry.values import Column, Floats, Integers, Mask, Rows
 from kbengine.report.plots.canvas import INK, MUTED, LegendEntry
 from kbengine.report.plots.outcomes import ColourKey
 from kbengine.report.plots.plane import Plane
@@ -35,9 +35,14 @@ class _Disc(NamedTuple):
 
 
 def draw_rows(
-    ax: Axes, plane: Plane, rows: Rows, labels: Column | None, key: ColourKey
+    ax: Axes,
+    plane: Plane,
+    rows: Rows,
+    labels: Column | None,
+    key: ColourKey,
+    differing: Mask | None = None,
 ) -> tuple[list[LegendEntry], list[str]]:
-    """Gives the lines for the legend, and the notes for the title."""
+    """Rings each dot that holds a differing row. Gives the legend's lines, and the notes."""
     x, y = plane.positions(rows)
     classes = np.full(len(rows), -1) if labels is None else key.numbers(labels)
     placed = np.isfinite(x) & np.isfinite(y)
@@ -57,6 +62,7 @@ def draw_rows(
         x, y = _snapped(x), _snapped(y)
         smallest, largest = smallest / 4, largest / 14
         notes.append("Rows that lie close together share a dot.")
+    ringed = () if differing is None else (x + 1j * y)[differing[placed]]
     x, y, numbers, counts, shares = np.array(_discs(x, y, classes)).T
     most = int(counts.max())
     areas = shares * (smallest + (counts - 1) * min(_ONE_ROW, (largest - smallest) / most))
@@ -66,24 +72,20 @@ def draw_rows(
     ax.scatter(x, y, areas, fills, edgecolors=INK, linewidths=rims, zorder=5, label="rows")
     entries: list[LegendEntry] = [(None, "Rows" if most == 1 else f"Rows (up to {most:,} a dot)")]
     names = [*key.names, "no label"]
-    return entries + [(_dot(colours[number]), names[number]) for number in present], notes
+    entries += [(_dot(colours[number]), names[number]) for number in present]
+    if differing is not None and (chosen := np.isin(x + 1j * y, ringed) & (shares == 1)).any():
+        words = f"{key.disagreement} ({counted(int(differing.sum()), 'row')})"
+        entries.append((_ring(ax, x[chosen], y[chosen], areas[chosen]), words))
+    return entries, notes
 
 
-def ring_rows(ax: Axes, plane: Plane, rows: Rows) -> list[LegendEntry]:
-    x, y = plane.positions(rows)
-    places = np.unique((x + 1j * y)[np.isfinite(x + y)])
-    if is_crowded := len(places) > _MOST_RINGS:
-        places = np.unique(_snapped(places.real) + 1j * _snapped(places.imag))
-    if not len(places):
-        return []
-    style: dict[str, Any] = {
-        "facecolors": "none",
-        "edgecolors": _RING,
-        "zorder": 6,
-    }
-    area, width = (_SMALLEST, 0.7) if is_crowded else (3 * _SMALLEST, 1.3)
-    rings = ax.scatter(places.real, places.imag, area, lw=width, label="differing rows", **style)
-    return [(rings, f"they differ ({counted(len(rows), 'row')})")]
+def _ring(ax: Axes, x: Floats, y: Floats, areas: Floats) -> Artist:
+    """Each lies just outside the dot that has this area."""
+    is_crowded = len(areas) > _MOST_RINGS
+    gap, width = (1.2, 0.7) if is_crowded else (3.5, 1.3)
+    style: dict[str, Any] = {"facecolors": "none", "edgecolors": _RING, "zorder": 6, "lw": width}
+    ax.scatter(x, y, (areas**0.5 + gap) ** 2, label="differing rows", **style)
+    return _dot("none", mec=_RING, mew=1.3)
 
 
 def _discs(x: Floats, y: Floats, classes: Integers) -> list[_Disc]:
@@ -108,7 +110,7 @@ def _snapped(positions: Floats) -> Floats:
     return np.asarray(low + np.round((positions - low) / step) * step)
 
 
-def _dot(colour: str) -> Artist:
+def _dot(colour: str, mec: str = INK, mew: float = 0.35) -> Artist:
     from matplotlib.lines import Line2D
 
-    return Line2D([], [], linestyle="", marker="o", markersize=7, color=colour, mec=INK, mew=0.35)
+    return Line2D([], [], linestyle="", marker="o", markersize=7, color=colour, mec=mec, mew=mew)

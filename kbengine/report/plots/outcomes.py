@@ -42,7 +42,9 @@ class ClassKey(ColourKey):
         names: dict[Hashable, str] = {}
         for values in sources:
             for value in sorted(values, key=lambda value: (isinstance(value, str), value)):
-                names.setdefault(equality.key(value), canvas.shortened(plain(value)))
+                names.setdefault(
+                    equality.key(value), canvas.shortened(plain(value), canvas.LONG_NAME)
+                )
         self.equality, self._numbers = equality, {key: n for n, key in enumerate(names)}
         self.names = list(names.values())
         if len(names) > (most := len(self.colours)):
@@ -69,12 +71,12 @@ class BandKey(ColourKey):
         low, high = (numbers.min(), numbers.max()) if len(numbers) else (0.0, 1.0)
         locator = MaxNLocator(6, steps=[1, 2, 2.5, 5, 10])
         self._edges = np.asarray(locator.tick_values(low, high if high > low else low + 1))
-        self.names = [f"{start:.10g} to {end:.10g}" for start, end in pairwise(self._edges)]
+        self.names = [f"{start:,.12g} to {end:,.12g}" for start, end in pairwise(self._edges)]
         shades = np.linspace(1, 0, len(self.names)).tolist()
         self.colours = [to_hex(colormaps["viridis"](shade)) for shade in shades]
         tolerance = (self._edges[1] - self._edges[0]) / 2 if tolerance is None else tolerance
         self.equality = Equality(tolerance)
-        self.disagreement = f"they differ by over {tolerance:g}"
+        self.disagreement = f"they differ by over {tolerance:,.12g}"
 
     def numbers(self, column: Column) -> Integers:
         bands = np.searchsorted(self._edges[1:-1], column.numbers, "right")

@@ -72,7 +72,8 @@ class Plane:
     def setting(self, place: int) -> str:
         """A feature with the value that it is fixed at."""
         name, value = self._study.space.names[place], self._point[place].cell(0)
-        return f"{canvas.shortened(name)} = {canvas.shortened('?' if value is None else value)}"
+        sides = (name, "?" if value is None else value)
+        return " = ".join(canvas.shortened(side, canvas.LONG_NAME) for side in sides)
 
     def notes(self) -> list[str]:
         """What a reader must know, not to be misled."""

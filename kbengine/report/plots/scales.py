@@ -12,7 +12,7 @@ import numpy as np
 from kbengine.geometry.axis import Kind, Ruler
 from kbengine.geometry.side import BOTTOM, TOP
 from kbengine.geometry.values import Column, Floats, plain
-from kbengine.report.plots.canvas import label
+from kbengine.report.plots.canvas import LONG_NAME, is_narrow, literal, shortened, wrapped
 
 if TYPE_CHECKING:
     from matplotlib.axis import Axis
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 _MARGIN = 0.05
 _FLAT_WIDTH = 0.016
 _MOST_TICKS = 25
-_LEVEL_LETTERS = 56
+_LEVEL_LETTERS = 44
 
 
 class Scale(ABC):
@@ -54,7 +54,7 @@ class CategoryScale(Scale):
     def __init__(self, ruler: Ruler) -> None:
         self._name = ruler.axis.name
         values = [value for cell in ruler.cells for value in cell.points() or ()]
-        self._labels = [label(plain(value), 24) for value in values]
+        self._labels = [shortened(plain(value), LONG_NAME) for value in values]
         if others := [n for n, cell in enumerate(ruler.cells) if cell.points() is None]:
             other = ruler.example(1 << others[-1])
             assert other is not None
@@ -68,14 +68,18 @@ class CategoryScale(Scale):
         return np.array([self._places.get(value, np.nan) for value in values] + [np.nan])[codes]
 
     def mark(self, axis: Axis) -> None:
-        axis.set_label_text(label(self._name, 48))
-        step = math.ceil(len(self._labels) / _MOST_TICKS)
-        shown = self._labels[::step]
+        """A few long names are wrapped, and many are shortened. Along the bottom they may turn."""
+        _name(axis, self._name)
+        is_lower, has_width = axis is axis.axes.xaxis, not is_narrow(axis.axes)
+        step = math.ceil(len(self._labels) / (_MOST_TICKS if has_width else _MOST_TICKS // 2))
+        names = self._labels[::step]
+        lines = min((16 if has_width or not is_lower else 8) // len(names), 4)
+        shown = [_tick(name, 22 if has_width or is_lower else 16, lines) for name in names]
         axis.set_ticks(range(0, len(self._labels), step), shown, fontsize=9)
-        if axis is axis.axes.xaxis and len(shown) * max(map(len, shown)) > _LEVEL_LETTERS:
+        longest = max(len(line) for each in shown for line in each.split("\n"))
+        if is_lower and len(shown) * longest > (_LEVEL_LETTERS if has_width else 20):
             for text in axis.get_ticklabels():
-                text.set(rotation=45 if len(shown) < 16 else 90, rotation_mode="anchor")
-                text.set(ha="right", va="center")
+                text.set(rotation=90, rotation_mode="anchor", ha="right", va="center")
 
 
 class NumberScale(Scale):
@@ -118,9 +122,30 @@ class NumberScale(Scale):
     def mark(self, axis: Axis) -> None:
         from matplotlib.ticker import MaxNLocator
 
-        axis.set_label_text(label(self._name, 48))
-        locator = MaxNLocator("auto", steps=[1, 2, 5, 10], integer=self._is_whole, min_n_ticks=1)
+        _name(axis, self._name)
+        is_large = 1e4 <= np.abs(self.edges).max() < 1e15
+        most = (2 if is_narrow(axis.axes) else 4) if is_large and axis is axis.axes.xaxis else None
+        locator = MaxNLocator(
+            most or "auto",
+            steps=[1, 2, 5, 10],
+            integer=self._is_whole,
+            min_n_ticks=2 if most else 1,
+        )
         axis.set_major_locator(locator)
+        if is_large:
+            axis.set_major_formatter("{x:,.15g}")
+
+
+def _name(axis: Axis, name: str) -> None:
+    axis.set_label_text(
+        literal(wrapped(shortened(name, LONG_NAME), 24 if is_narrow(axis.axes) else 48))
+    )
+
+
+def _tick(name: str, width: int, lines: int) -> str:
+    """Within so many lines, by the loss of its middle if need be."""
+    texts = (wrapped(shortened(name, most), width) for most in range(LONG_NAME, width, -2))
+    return literal(next((t for t in texts if t.count("\n") < lines), shortened(name, width)))
 
 
 def _window(ruler: Ruler, seen: Floats) -> tuple[float, float]:

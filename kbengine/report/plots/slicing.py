@@ -81,7 +81,7 @@ def off_the_slice(study: Study, equality: Equality, point: Mapping[int, Column])
         return []
     off = int((~_on_slice(study, equality, points, point)).sum())
     if of_rows:
-        by = f" by over {equality.tolerance:g}" if equality.tolerance else ""
+        by = f" by over {equality.tolerance:,.12g}" if equality.tolerance else ""
         return [
             f"Off this slice: {off:,} of the {counted(of_rows, 'row')} on which they differ{by}."
         ]

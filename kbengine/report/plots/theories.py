@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Unpack
 
-import numpy as np
-
 from kbengine.data.frames import Data
 from kbengine.errors import OptionError
 from kbengine.geometry.values import Column
@@ -50,7 +48,7 @@ def plot_theories(
     labels = study.labels
     shown = answers if labels is None else [*answers, labels]
     key = outcomes.key_for(study, shown)
-    names = [canvas.shortened(each.name, 24) for each in study.predictors]
+    names = [canvas.shortened(each.name, 48) for each in study.predictors]
     legend: list[LegendEntry] = [
         (None, f"{names[1]} (reference)"),
         *_colour(ax, plane, key, answers[1]),
@@ -64,10 +62,13 @@ def plot_theories(
         legend += [(None, "Both"), *marked]
     notes = [*plane.notes(), *slicing.off_the_slice(study, key.equality, plane.fixed)]
     if study.has_rows:
-        entries, row_notes = dots.draw_rows(ax, plane, study.dataset.rows, labels, key)
-        differ = key.equality.differing(*(each.answers for each in study.predictors))
-        legend += [*entries, *dots.ring_rows(ax, plane, study.dataset.rows[np.flatnonzero(differ)])]
+        own = [each.answers for each in study.predictors]
+        differ = key.equality.differing(*own)
+        entries, row_notes = dots.draw_rows(ax, plane, study.dataset.rows, labels, key, differ)
+        legend += entries
         notes += row_notes
+        if (every := study.equality.differing(*own).sum()) > differ.sum():
+            notes.append(f"They differ on {every:,} rows; only the larger differences are marked.")
     canvas.set_legend(ax, legend)
     canvas.set_title(ax, f"{names[0]} against {names[1]}", notes)
     return ax

@@ -83,6 +83,19 @@ function makeSortable(table, refresh) {
   });
 }
 
+// Spaces and commas do not count, so "x>1000" finds "x > 1,000".
+function searchable(text) {
+  return text.toLowerCase().replace(/[\s,]/g, "");
+}
+
+// What a row shows once it is unfolded. The inside of a closed <details> is not on the screen.
+function shownText(node) {
+  if (node.nodeType === Node.TEXT_NODE) return node.data;
+  const parts = node.matches("details:not([open])") ? [node.firstElementChild] : node.childNodes;
+  const text = [...parts].map(shownText).join("");
+  return node.dataset.search ? `${node.dataset.search}|${text}` : text;
+}
+
 // Gives the function that shows the rows which match, and says how many it leaves out.
 function makeSearchable(table) {
   const label = table.parentElement.getAttribute("aria-label");
@@ -90,12 +103,11 @@ function makeSearchable(table) {
   const [status, more] = [element("span", { className: "note" }), element("button")];
   let isWhole = false;
   function refresh() {
-    const [rows, wanted] = [[...table.tBodies[0].rows], search.value.toLowerCase()];
+    const [rows, wanted] = [[...table.tBodies[0].rows], searchable(search.value)];
     let found = 0;
     for (const row of rows) {
-      const text = (row.querySelector("code") ?? row).textContent.toLowerCase();
-      row.hidden = !text.includes(wanted) && row.cells[0].textContent !== wanted;
-      row.classList.toggle("folded", !row.hidden && ++found > FEW_ROWS && !isWhole);
+      const isMatch = !wanted || searchable(shownText(row)).includes(wanted);
+      row.classList.toggle("folded", !isMatch || (++found > FEW_ROWS && !isWhole));
     }
     const shown = isWhole ? found : Math.min(found, FEW_ROWS);
     status.textContent = `Showing ${shown} of ${found}${wanted ? ` that match, among ${rows.length}` : ""}.`;
@@ -114,7 +126,16 @@ function makeSearchable(table) {
   return refresh;
 }
 
-for (const each of document.querySelectorAll("table:not([id])")) {
+// A name too long for its column breaks between its words.
+const texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+const long = [];
+while (texts.nextNode()) if (/[\w/]{21}/.test(texts.currentNode.data)) long.push(texts.currentNode);
+for (const text of long.filter((each) => each.parentElement.closest("h1, h3, td, th"))) {
+  const words = text.data.split(/(?<=[_/])/);
+  text.replaceWith(...words.flatMap((word) => [word, element("wbr")]));
+}
+
+for (const each of document.querySelectorAll(".scroll > table:not([id])")) {
   const count = each.tBodies[0].rows.length;
   if (count > 1) makeSortable(each, count > FEW_ROWS ? makeSearchable(each) : () => {});
 }
