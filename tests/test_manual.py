@@ -26,5 +26,14 @@ def test_python_gives_what_the_page_shows(page):
 
 @pages_with("](")
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]*)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    def prose(path):
+        return re.sub(r"(?ms)^```.*?^```", "", path.read_text("utf-8"))
+
+    def leads(name, anchor):
+        if not (target := page.parent / name if name else page).exists() or not anchor:
+            return target.exists()
+        headings = re.findall(r"(?m)^#+ (.*)", prose(target))
+        return anchor in (re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings)
+
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page))
+    assert [link for link in links if not leads(*link)] == []
