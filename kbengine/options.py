@@ -359,7 +359,7 @@ class MarkingOptions(SeedOptions, total=False):
     ]
     folder: Annotated[
         Literal["class", "submission"] | None,
-        Option("what a folder holds (default: a class, unless its files complete one another)"),
+        Option("whether a folder holds a class or one student's work (default: see the files)"),
     ]
     show_hidden: Annotated[bool, Option("report on hidden goals in full", default=False)]
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from kbengine.errors import RulesError, counted
+from kbengine.errors import RulesError, counted, warn
 from kbengine.grading.effort import Allowance
 from kbengine.grading.goal_file import Exercise
 from kbengine.grading.reasons import reasons
@@ -24,6 +24,8 @@ from kbengine.syntax.terms import Term, arguments, fold, subterms, with_argument
 
 _SURPLUS = 1000
 """How many more answers than the reference a submission may give, before it is stopped."""
+_REPEATS = 20_000
+"""The same, if they only repeat right answers."""
 _ROUNDING = 1e-12
 _MOST_SHOWN, _LONGEST = 10, 300
 
@@ -45,6 +47,9 @@ class ReferenceAnswers:
         if not again.stopped_by and again.keys != found.keys:
             problem = "the reference gives other answers each time. Start with _ what may vary."
             raise RulesError(problem, exercise.location)
+        if any(answer.constraints for answer in found.answers.values()):
+            problem = "its answers carry constraints, which must match as they are written."
+            warn(f"{problem} To accept equivalent ones, label the variables.", exercise.location)
         self._floats = _distinct(_floats_in(found))
         self._expected = self._rounded(found)
 
@@ -52,6 +57,9 @@ class ReferenceAnswers:
         goal, expected = self._exercise.goal, self._expected
         run = partial(runner.answers, goal, most=len(expected.keys) + _SURPLUS)
         came = self._rounded(self._allowance.within(run, runner.runtime))
+        if self._may_only_repeat(came):
+            run = partial(runner.answers, goal, most=len(expected.keys) + _REPEATS)
+            came = self._rounded(self._allowance.within(run, runner.runtime))
         missing, extra = expected.without(came), came.without(expected)
         if not (problem := _problem(expected, came, missing, extra, self._options)):
             return None
@@ -70,6 +78,11 @@ class ReferenceAnswers:
         proofs, remarks = reasons(goal, missing, extra, runner, self._allowance.most)
         why = tuple(proof.text for proof in proofs)
         return replace(mistake, why=why, remarks=remarks, _proofs=proofs)
+
+    def _may_only_repeat(self, came: AnswerSet) -> bool:
+        """Whether it was stopped for giving too many answers, although none of them is wrong."""
+        is_flood = came.stopped_by is not None and bool(came.keys)
+        return is_flood and not (self._options["duplicates"] or came.without(self._expected))
 
     def _rounded(self, found: AnswerSet) -> AnswerSet:
         """With the reference's float in place of each that differs from it only by rounding."""
@@ -115,7 +128,9 @@ def _problem(
     options: Options,
 ) -> str | None:
     if came.stopped_by:
-        return str(came.stopped_by)
+        return str(came.stopped_by) + " The same ones come again and again." * bool(
+            came.keys and not extra
+        )
     if missing or extra:
         kinds = {"missing answer": missing, "extra answer": extra}
         parts = [

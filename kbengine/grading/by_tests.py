@@ -17,7 +17,9 @@ from kbengine.grading.runner import Runner
 from kbengine.options import Options
 from kbengine.program import flow
 from kbengine.program.consulting import consult
+from kbengine.program.modules import Redefined
 from kbengine.program.running import Loading
+from kbengine.runtime.failures import BannedError
 from kbengine.runtime.runtime import Runtime
 from kbengine.syntax.terms import make
 from kbengine.testing import running
@@ -35,7 +37,15 @@ class ReferenceSuite:
         """Those that it defines are data for the program, in place of a submission's own."""
         self.shared &= self.suite.helpers.predicates.keys()
         run = partial(self._run, reference)
+        self._private = self.suite.helpers.predicates.keys() - self.shared
+        """They may hold the answers, so only those that the reference reaches are allowed."""
         first = run(reference.runtime)
+        while (
+            reached := {e.predicate for e in first.errors if isinstance(e, BannedError)}
+            & self._private
+        ):
+            self._private -= reached
+            first = run(reference.runtime)
         for outcome in (each for each in first.outcomes if each.is_bad):
             at = reference.program.at(Line(outcome.line, outcome.file))
             raise RulesError(f"the reference fails {outcome.name}: {outcome.message}", at)
@@ -60,7 +70,9 @@ class ReferenceSuite:
         return self._runs[runner].outcomes_of(test)
 
     def _run(self, runner: Runner, runtime: Runtime) -> running.Runner:
-        run = running.Runner(self.suite, runner.guarded.without(self.shared), runtime)
+        run = running.Runner(
+            self.suite, runner.guarded(sorted(self._private)).without(self.shared), runtime
+        )
         with collected_warnings():
             run.run()
         return run
@@ -93,14 +105,18 @@ def _has_passed(outcomes: Sequence[Outcome]) -> bool:
 def _read(reference: Runner, path: Path) -> Suite:
     """As ``swipl REFERENCE SUITE`` loads it. Its clauses outside a unit are helpers too."""
     own, runtime = reference.program, reference.runtime
-    whole = consult(
-        read_text(own.source, RulesError),
-        own.source,
-        path=Path(own.source),
-        followed_by=[path],
-        holds=runtime.holds,
-        loading=Loading(runtime.run),
-    )
+    try:
+        whole = consult(
+            read_text(own.source, RulesError),
+            own.source,
+            path=Path(own.source),
+            followed_by=[path],
+            holds=runtime.holds,
+            loading=Loading(runtime.run),
+        )
+    except Redefined as error:
+        problem = f"the reference defines this too. If {path.name} loads a solution, remove that."
+        raise RulesError(problem, error.location) from None
     theirs = {each.resolve() for each in (Path(own.source), *own.files)}
 
     def is_of_suite(line: int) -> bool:

@@ -28,7 +28,7 @@ from kbengine.syntax.built_ins import homes_of
 from kbengine.syntax.declarations import obey, operators_after
 from kbengine.syntax.operators import Operators
 from kbengine.syntax.reader import Reader, Sentence
-from kbengine.syntax.terms import Compound, Indicator, Term, Var, indicator, is_a, make
+from kbengine.syntax.terms import Compound, Indicator, String, Term, Var, indicator, is_a, make
 from kbengine.syntax.writer import write_term
 from kbengine.testing.suite import as_text
 
@@ -160,6 +160,8 @@ def _set_up(
         goal_file.files.append(path)
         return path
 
+    if isinstance(directive, Compound) and directive.args and isinstance(directive.args[0], String):
+        directive = make(directive.name, directive.args[0].text, *directive.args[1:])
     match directive:
         case Compound("include", (str(name),)):
             path = file(name)

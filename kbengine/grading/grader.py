@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial, reduce
@@ -26,17 +26,18 @@ from kbengine.grading.by_proof import ReferenceTheory, implied_exercises
 from kbengine.grading.by_tests import ReferenceSuite
 from kbengine.grading.goal_file import Exercise, GoalFile, read_goal_file
 from kbengine.grading.loading import Texts, despite_errors
-from kbengine.grading.ownership import Ownership
+from kbengine.grading.ownership import Ownership, renamed
 from kbengine.grading.results import Grade, Mistake, Question
 from kbengine.grading.runner import Runner
 from kbengine.grading.submissions import ENDINGS, Submission
 from kbengine.options import Options
+from kbengine.program import flow
 from kbengine.program.consulting import consult
 from kbengine.program.program import Program
 from kbengine.program.running import Loading
 from kbengine.program.style import Style
 from kbengine.runtime.runtime import Runtime
-from kbengine.syntax.terms import Indicator, Term, indicator, is_a, make, subterms
+from kbengine.syntax.terms import Indicator, indicator, is_a, subterms
 
 
 class Check(Protocol):
@@ -49,11 +50,11 @@ class Grader:
     ) -> None:
         path, self._goal_file, self._options = Path(reference), GoalFile(), options
         with collected_warnings() as notes:
-            program = self._consulted([path], runtime)
+            program = self._consulted(path, runtime)
         if goals is not None:
             self._goal_file = read_goal_file(goals, [t for t, _ in program.declarations], runtime)
         if self._goal_file.given.clauses:  # which its directives must see
-            program, notes = self._consulted([path], runtime), []
+            program, notes = self._consulted(path, runtime), []
         for note in notes:
             warn(note)
         self._reference = Runner(program, self._goal_file, runtime)
@@ -66,7 +67,7 @@ class Grader:
         self.ownership = Ownership(
             program.without(given.predicates),
             setting,
-            [*given.predicates, *(each for suite in self._suites for each in suite.shared)],
+            [*_shared(program, given), *(each for suite in self._suites for each in suite.shared)],
             [exercise.called for exercise, _ in self._checks],
             has_engine=self._goal_file.needs_engine,
         )
@@ -101,6 +102,15 @@ class Grader:
         return bool(exercise.part and exercise.part.is_hidden) and not self._options["show_hidden"]
 
     def grade(self, submission: Submission, name: str, runtime: Runtime) -> Grade:
+        """Of files that answer the same question, the one that earns most counts."""
+        graded = [(self._graded(each, name, runtime), each) for each in submission.readings()]
+        best, reading = max(graded, key=lambda pair: (pair[0].score, pair[0].right))
+        if not submission.rivals:
+            return best
+        note = f"{listing(submission.rivals)} overlap, and {reading.roots[0]} earns the most."
+        return replace(best, notes=(note, *best.notes))
+
+    def _graded(self, submission: Submission, name: str, runtime: Runtime) -> Grade:
         errors: list[KBEngineError] = []
         made = partial(Grade.of, name, self.questions, errors=errors)
         with collected_warnings() as notes:
@@ -120,42 +130,48 @@ class Grader:
             raise RulesError(f"It has no file that ends in {listing(ENDINGS)}.")
 
         def load(texts: Texts) -> Runner:
-            program = self.ownership.kept_apart(self._consulted(submission.roots, runtime, texts))
-            return Runner(program, self._goal_file, runtime, self._bans(program))
+            program = self._consulted(submission.roots[0], runtime, texts)
+            for root in submission.roots[1:]:  # each keeps the helpers that it has of its own
+                more = self._consulted(root, runtime, texts, program)
+                clashes = more.predicates.keys() & program.predicates.keys() - program.dynamic
+                more = renamed(more, clashes - more.declared("discontiguous"), root.stem)
+                program = program.followed_by(more)
+            kept = self.ownership.kept_apart(program)
+            return Runner(kept, self._goal_file, runtime, self._goal_file.forbidden)
 
         texts = {file.resolve(): read_text(file, RulesError) for file in submission.files}
         runner = despite_errors(load, texts, errors)
-        for directive, line in runner.program.skipped:
-            if any(indicator(part) in (("halt", 0), ("halt", 1)) for part in subterms(directive)):
-                raise SandboxError("It halts while it loads.", runner.program.at(line))
+        self._refuse_halting(runner.program)
         return runner
 
+    def _refuse_halting(self, program: Program) -> None:
+        """A script that only runs the answer may halt."""
+        graded = program.clauses_of(self.ownership.graded & program.predicates.keys())
+        answering = {program.at(clause.line).source for clause in graded} or {program.source}
+        for directive, line in program.skipped:
+            halts = any(
+                indicator(part) in (("halt", 0), ("halt", 1)) for part in subterms(directive)
+            )
+            if halts and program.at(line).source in answering:
+                raise SandboxError("It halts while it loads.", program.at(line))
+
     def _consulted(
-        self, roots: Sequence[Path], runtime: Runtime, texts: Texts | None = None
+        self, path: Path, runtime: Runtime, texts: Texts | None = None, after: Program | None = None
     ) -> Program:
-        given, first = self._goal_file.given, roots[0]
+        """It is read, and its directives run, as if ``after`` had been loaded."""
+        given = self._goal_file.given
+        beneath = given if after is None else after.without(given.predicates).followed_by(given)
         return consult(
-            read_text(first, RulesError) if texts is None else texts[first.resolve()],
-            str(first),
-            path=first,
-            followed_by=roots[1:],
+            read_text(path, RulesError) if texts is None else texts[path.resolve()],
+            str(path),
+            path=path,
             texts=texts,
-            under=[term for term, _ in given.declarations],
+            under=[term for term, _ in beneath.declarations],
             holds=runtime.holds,
-            loading=Loading(runtime.run, lambda: given, given.predicates),
+            loading=Loading(runtime.run, lambda: beneath, given.predicates),
             style=Style.PROGRAM if self._goal_file.exercises else Style.THEORY,
             is_strict=True,
         )
-
-    def _bans(self, program: Program) -> Term | None:
-        """A submission may define a predicate of its own by a forbidden name."""
-        if not (forbidden := self._goal_file.forbidden):
-            return None
-        forbidden = [*forbidden, Indicator("ports", 1)]  # the tracer runs goals as the instructor
-        own = program.without(self._goal_file.given.predicates).predicates
-        sources = {program.at(clause.line).source for clause in program.clauses}
-        listed = (make("-", make("/", *p), "foreign" if p in own else "any") for p in forbidden)
-        return make("$kb_bans", tuple(listed), tuple(sorted(sources)))
 
     def _mistakes(self, runner: Runner) -> Iterator[Mistake]:
         """Of a hidden goal, nothing gets out but that it is wrong."""
@@ -176,3 +192,11 @@ class Grader:
                 yield replace(
                     mistake, hint=exercise.hint, number=place + 1, _is_goal=not exercise.suite
                 )
+
+
+def _shared(reference: Program, given: Program) -> Iterator[Indicator]:
+    """The included facts, and the rules that the reference uses. Others only serve the goals."""
+    used = {*reference.predicates, *flow.reachable(reference.followed_by(given), reference.clauses)}
+    for predicate, clauses in given.predicates.items():
+        if predicate in used or all(clause.body == "true" for clause in clauses):
+            yield predicate

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TypeAlias, TypeVar
 
 from kbengine.errors import KBEngineError, RulesError, SandboxError, collected_warnings, warn
+from kbengine.program.modules import Redefined
 from kbengine.syntax import tokens
 
 T = TypeVar("T")
@@ -38,7 +39,7 @@ def despite_errors(load: Callable[[Texts], T], texts: Texts, errors: list[KBEngi
 
 
 def _without_cause(error: KBEngineError, load: Callable[[Texts], object], texts: Texts) -> Texts:
-    at = error.location
+    at = error.earlier if isinstance(error, Redefined) else error.location
     if at is None or (path := Path(at.source).resolve()) not in texts:
         raise error
     text = texts[path]
@@ -51,7 +52,7 @@ def _without_cause(error: KBEngineError, load: Callable[[Texts], object], texts:
             try:
                 load({**texts, path: _blanked(text, others)})
             except _FAULTS as again:
-                return again.location == at
+                return again.location == error.location
         return False
 
     cause = next(filter(is_cause, suspects[:-1]), suspects[-1])

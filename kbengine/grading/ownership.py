@@ -58,7 +58,7 @@ class Ownership:
         """With other names for its predicates that the goals would take for the instructor's."""
         defined = {*submission.predicates, *submission.dynamic, *flow.changed(submission)}
         if clashes := {each for each in defined if self._is_instructors(each)}:
-            submission = _renamed(submission, clashes)
+            submission = renamed(submission, clashes, _SUFFIX)
         return replace(submission, declarations=[*self._imports(), *submission.declarations])
 
     def _called_by(self, goal: Term) -> set[Indicator]:
@@ -66,7 +66,10 @@ class Ownership:
         found: set[Indicator] = set()
         pending = [Clause("goal", goal, 0)]
         while pending:
-            new = {*flow.callees(self._whole, pending.pop())} - found
+            clause = pending.pop()
+            written = (indicator(part) for part in subterms(clause.body))  # it may be called later
+            named = (each for each in written if each and each in self._whole.predicates)
+            new = {*flow.callees(self._whole, clause), *named} - found
             pending += self._setting.clauses_of(new & self._setting.predicates.keys())
             found |= new
         return found - self._setting.predicates.keys()
@@ -95,10 +98,11 @@ class Ownership:
                 yield declaration, 0
 
 
-def _renamed(program: Program, predicates: Iterable[Indicator]) -> Program:
+def renamed(program: Program, predicates: Iterable[Indicator], owner: str) -> Program:
+    """With ``name@owner`` for each of these predicates."""
     declared = [Sentence(make(":-", term), line, "") for term, line in program.declarations]
     written = [Sentence(each.term, each.line, each.text) for each in program.clauses]
-    sentences = with_own_names([*declared, *written], predicates, _SUFFIX, program.source)
+    sentences = with_own_names([*declared, *written], predicates, owner, program.source)
     return replace(
         program,
         declarations=[(arguments(term)[0], line) for term, line, _ in sentences[: len(declared)]],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import cached_property
@@ -19,25 +20,36 @@ from kbengine.program.versions import Version
 from kbengine.runtime.runtime import Runtime
 from kbengine.runtime.unit import Unit
 from kbengine.runtime.world import Standalone, World
-from kbengine.syntax.terms import Term
+from kbengine.syntax.terms import Indicator, Term, make
 
 
 class Runner:
-    """Each goal starts from the clauses as they were loaded.
-
-    ``bans`` is a declaration of ``prolog/sandbox/bans.pl``, under which goals run.
-    """
+    """Each goal starts from the clauses as they were loaded."""
 
     def __init__(
-        self, program: Program, goal_file: GoalFile, runtime: Runtime, bans: Term | None = None
+        self,
+        program: Program,
+        goal_file: GoalFile,
+        runtime: Runtime,
+        forbidden: Sequence[Indicator] = (),
     ) -> None:
-        given = goal_file.given
-        self.program = self.guarded = program.without(given.predicates).followed_by(given)
-        self.runtime, self._goal_file = runtime, goal_file
-        if bans:
-            declarations = [*self.program.declarations, (bans, 0)]
-            self.guarded = replace(self.program, declarations=declarations)
+        self._own = program.without(goal_file.given.predicates)
+        self.program = self._own.followed_by(goal_file.given)
+        self.runtime, self._goal_file, self._forbidden = runtime, goal_file, forbidden
         runtime.session.check(Unit.of(self.program), runtime.time_limit)
+
+    def guarded(self, also: Iterable[Indicator] = ()) -> Program:
+        """Under the bans of ``prolog/sandbox/bans.pl``, which spare its own predicates."""
+        if not (banned := [*self._forbidden, *also]):
+            return self.program
+        banned.append(Indicator("ports", 1))  # the tracer runs goals as the instructor
+        own = self._own
+        bans = (
+            make("-", make("/", *p), "foreign" if p in own.predicates else "any") for p in banned
+        )
+        sources = sorted({own.at(clause.line).source for clause in own.clauses})
+        declared = make("$kb_bans", tuple(bans), tuple(sources)), 0
+        return replace(self.program, declarations=[*self.program.declarations, declared])
 
     def answers(self, goal: Term, runtime: Runtime, most: int = MOST_ANSWERS) -> AnswerSet:
         return answer_set(self._world(), goal, self.program.operators, runtime, most)
@@ -58,7 +70,7 @@ class Runner:
 
     @cached_property
     def _standalone(self) -> Standalone:
-        return Standalone(self.guarded)
+        return Standalone(self.guarded())
 
     @cached_property
     def _engine(self) -> tuple[Snapshot, State]:
@@ -66,5 +78,5 @@ class Runner:
         own = {
             n: Layer(version, checked({"predicate": str(p)})) for n, p in goal_file.theories.items()
         }
-        snapshot = Snapshot(goal_file.layers | own, Version.of(self.guarded), self.runtime)
+        snapshot = Snapshot(goal_file.layers | own, Version.of(self.guarded()), self.runtime)
         return snapshot, goal_file.state.of(snapshot.knowledge_bases)

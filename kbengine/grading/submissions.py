@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +21,7 @@ from kbengine.syntax.reader import Reader
 from kbengine.syntax.terms import Indicator, arguments, indicator
 
 ENDINGS = (".pl", ".pro", ".prolog")
+_MOST_RIVALS = 10
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,16 @@ class Submission:
     """The file or folder that names it."""
     files: Sequence[Path]
     roots: Sequence[Path]
-    """Those of the files that no other loads."""
+    """Those of the files that no other loads. Of a graded predicate, the first has the clauses."""
+    rivals: Sequence[Path] = ()
+    """The roots that answer the same question as another."""
+    group: str = ""
+    """The subfolder that it shares with other submissions."""
+
+    def readings(self) -> list[Submission]:
+        """One with each of the rivals first."""
+        orders = ([first, *(r for r in self.roots if r != first)] for first in self.rivals)
+        return [replace(self, roots=order) for order in orders][:_MOST_RIVALS] or [self]
 
 
 class _Outline(NamedTuple):
@@ -55,11 +65,15 @@ class Finder:
         if reading == "submission":
             return [self._whole(path, files)]
         at = Location(str(path))
+        if reading == "class" and every:
+            students = _by_top(path, every).items()
+            found = [(top, [f for f in own if f in files]) for top, own in students]
+            return [self._whole(top, own) for top, own in found if own or top.is_dir()]
         if not files:
             raise OptionError(f"it holds no file that ends in {', '.join(ENDINGS)}.", at)
         if others := [each.relative_to(path) for each in sorted({*every} - {*files})]:
             warn(f"not graded, by their endings: {listing(others)}. Give one by name.", at)
-        if reading is None and self._are_parts(path, files):
+        if self._are_parts(path, files):
             other = advice(" If it is a class, pass {}.", "folder", "class")
             warn(f"its files complete one another, so it is graded as one submission.{other}", at)
             return [self._whole(path, files)]
@@ -67,16 +81,14 @@ class Finder:
 
     def _members(self, folder: Path, files: Sequence[Path]) -> Iterator[Submission]:
         """A subfolder is one student's, unless two of its files answer the same question."""
-        inside: dict[Path, list[Path]] = {}
-        for file in files:
-            inside.setdefault(folder / file.relative_to(folder).parts[0], []).append(file)
-        for path, own in inside.items():
-            if self._compete(own):
-                problem = "its files answer the same questions, so each is a submission of its own."
-                warn(problem, Location(str(path)))
-                yield from self._members(path, own)
-            else:
-                yield self._whole(path, own)
+        for path, own in _by_top(folder, files).items():
+            if not (whole := self._whole(path, own)).rivals:
+                yield whole
+                continue
+            problem = "its files answer the same questions, so each is a submission of its own."
+            other = advice(" If each subfolder is one student's, pass {}.", "folder", "class")
+            warn(problem + other, Location(str(path)))
+            yield from (replace(each, group=path.name) for each in self._members(path, own))
 
     def _compete(self, files: Sequence[Path]) -> bool:
         answered: Counter[Indicator | None] = Counter()
@@ -102,7 +114,19 @@ class Finder:
     def _whole(self, path: Path, files: Sequence[Path]) -> Submission:
         several = files if len(files) > 1 else ()
         loaded = {stem for file in several for stem in self._outline(file).loads - {file.stem}}
-        return Submission(path, files, [f for f in files if f.stem not in loaded] or files[:1])
+        roots = [each for each in files if each.stem not in loaded] or files[:1]
+        answers = {root: self._outline(root).defines & self._graded for root in roots if several}
+        counts = Counter(predicate for own in answers.values() for predicate in own)
+        rivals = [root for root, own in answers.items() if any(counts[p] > 1 for p in own)]
+        return Submission(path, files, roots, rivals)
+
+
+def _by_top(folder: Path, files: Sequence[Path]) -> dict[Path, list[Path]]:
+    """By the file or subfolder directly in the folder."""
+    inside: dict[Path, list[Path]] = {}
+    for file in files:
+        inside.setdefault(folder / file.relative_to(folder).parts[0], []).append(file)
+    return inside
 
 
 def files_in(folder: Path) -> list[Path]:

@@ -38,6 +38,16 @@ _TAKES_A_CLAUSE = _ASSERTS | {("retract", 1), ("clause", 2)}
 _GRAMMAR_CONTROL = {(",", 2), (";", 2), ("|", 2), ("->", 2), ("*->", 2), ("\\+", 1)}
 
 
+class Redefined(RulesError):
+    """A second file has clauses for a predicate."""
+
+    def __init__(
+        self, message: str, location: Location | None = None, earlier: Location | None = None
+    ) -> None:
+        super().__init__(message, location)
+        self.earlier = earlier
+
+
 @dataclass(eq=False)
 class Module:
     name: str
@@ -155,7 +165,7 @@ class Names:
                 yield section, sentence
 
     def _find_definitions(self) -> None:
-        files: dict[tuple[Module, Indicator], str] = {}
+        files: dict[tuple[Module, Indicator], tuple[str, int]] = {}
         for section, (term, line, _) in self._each():
             if directive := directive_goals(term):
                 if indicator(directive[0]) in _DEFINING:
@@ -163,12 +173,13 @@ class Names:
             elif defined := self._defined(term, section.module):
                 module, predicate = defined
                 self._owners.setdefault(predicate, {}).setdefault(module, line)
-                first = files.setdefault(defined, section.file)
+                first, first_line = files.setdefault(defined, (section.file, line))
                 if first != section.file and defined not in self._multifile:
-                    raise RulesError(
+                    raise Redefined(
                         f"{predicate} already has clauses in {first}, which SWI-Prolog would "
                         "discard. Declare it multifile to keep both, or rename one.",
                         Location(self._source, line),
+                        Location(self._source, first_line),
                     )
 
     def _defined(self, clause: Term, module: Module) -> tuple[Module, Indicator] | None:

@@ -22,7 +22,16 @@ from kbengine.program.modules import named
 from kbengine.runtime.process import Died
 from kbengine.runtime.unit import MISSING
 from kbengine.syntax.built_ins import built_in
-from kbengine.syntax.terms import Compound, Term, Var, arguments, fold, is_a, with_arguments
+from kbengine.syntax.terms import (
+    Compound,
+    Indicator,
+    Term,
+    Var,
+    arguments,
+    fold,
+    is_a,
+    with_arguments,
+)
 from kbengine.syntax.writer import write_term
 
 UNIT_PREFIX = "kb_unit_"
@@ -47,6 +56,10 @@ class RowError(RulesError):
     def __init__(self, message: str, location: Location | None = None, row: int = 0) -> None:
         super().__init__(message, location)
         self.row = row
+
+
+class BannedError(SandboxError):
+    predicate: Indicator | None = None
 
 
 class InferenceLimitError(LimitError):
@@ -122,7 +135,9 @@ def fault_error(
             trust = advice(" If the rules are your own, pass {}.", "trust", True)
             return SandboxError(f"The sandbox forbids {_indicator(called)}.{trust}", location)
         case Compound("banned", (called,)):
-            return SandboxError(f"The assignment forbids {_indicator(called)}.", location)
+            error = BannedError(f"The assignment forbids {_indicator(called)}.", location)
+            error.predicate = named(called)
+            return error
         case Compound("qualified", (term,)):
             return SandboxError(
                 f"{_show(term)} names a module, and rules may define only their own predicates. "
@@ -149,7 +164,9 @@ def _describe(problem: Term) -> str:
             name = _indicator(called)
             if built_in(named(called), ["clpfd"]) and not built_in(named(called)):
                 return f"{name} is not defined. For clpfd's, add :- use_module(library(clpfd))."
-            return f"{name} is not defined.{suggestion(name, map(_indicator, known))}"
+            stem, others = name.rpartition("/")[0], map(_indicator, known)
+            near = (each for each in others if suggestion(stem, [each.rpartition("/")[0]]))
+            return f"{name} is not defined.{suggestion(name, near)}"
         case "single_sided":
             return "A theory cannot have rules with =>. Ask it as a goal, or write Head :- Body."
         case "sealed":

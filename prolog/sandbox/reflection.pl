@@ -9,6 +9,7 @@
 :- use_module('../worker/hiding', [visible_clause/4]).
 :- use_module('../worker/host', [owner/3]).
 :- use_module('../worker/units', [unguarded/2, unit_property/2]).
+:- use_module(bans, [is_banned/3]).
 :- use_module(libraries).
 
 /** <module> What a sandboxed goal may learn of its surroundings
@@ -102,4 +103,5 @@ own_predicate(Site, Name/Arity) :-
     current_predicate(Unit:Name/Arity),
     \+ sub_atom(Name, 0, _, _, $),
     functor(Head, Name, Arity),
-    unit_defines(Unit, Head).
+    unit_defines(Unit, Head),
+    \+ is_banned(Site, Head, _).

@@ -14,6 +14,7 @@
           ]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [member/2]).
+:- use_module('../sandbox/bans', [is_banned/3]).
 :- use_module(faults, [refuse_for/2]).
 :- use_module(goals, [goal_indicator/2]).
 :- use_module(settings, [under_settings/2, without_settings/1]).
@@ -117,9 +118,12 @@ home_unit(Unit) :-
 %
 %   At Site, the clauses of Head are those of Unit. For the goal of a query that is the knowledge
 %   base that it goes to, unless only the program has that predicate, or was consulted with it.
+%   The clauses of a banned predicate are out of reach.
 
 owner(site(Unit, Line), Head, Owner) :-
-    (   Line == top, ( home_defines(Head) ; \+ unit_defines(Unit, Head) ), home_unit(Home)
+    (   is_banned(site(Unit, Line), Head, Indicator)
+    ->  refuse_for(site(Unit, Line), banned(Indicator))
+    ;   Line == top, ( home_defines(Head) ; \+ unit_defines(Unit, Head) ), home_unit(Home)
     ->  Owner = Home
     ;   Owner = Unit
     ).

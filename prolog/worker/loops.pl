@@ -124,7 +124,7 @@ stack_loop(Stack, Loop) :-
 recursion(Unit:Name/Arity, Stack, Depth, repeats(Shown, Places, Through, Manner, Depth)) :-
     functor(Any, Name, Arity),
     include(subsumes_term(call(Unit:Any, _, _)), Stack, Calls),
-    Calls = [call(_:Goal, _, _)|_],
+    ( Calls = [_, call(_:Goal, _, _)|_] -> true ; Calls = [call(_:Goal, _, _)] ),
     suspects(Unit, Goal, Calls, Suspects),
     Suspects = [suspect(Manner, _, Through)|_],
     findall(Place, ( member(suspect(Manner, Clause, _), Suspects), clause_place(Clause, Place) ),

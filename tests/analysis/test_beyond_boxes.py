@@ -43,7 +43,7 @@ def test_a_long_count():
     assert diff(at_least(12), at_least(12, NAMES[::-1])).equivalent
     found = diff(at_least(12), at_least(13))
     assert (found.exact, found.regions[0].region) == (True, None)
-    assert found.regions[0].where == "where rule 1 of rules and rule 2 of rules fire"
+    assert found.regions[0].where == "where rule 1 of rules and rule 2 of rules_2 fire"
     assert found.disagreement_volume == pytest.approx(math.comb(24, 12) / 2**24)
     assert verdicts(at_least(12), "rises(qaw, [no, yes])", "ignores(qaw)") == [True, False]
     assert why_not(at_least(12), dict.fromkeys(NAMES, 0), "yes").distance == 12

@@ -249,6 +249,7 @@ def test_a_footprint_knows_each_built_in_that_has_a_memory():
     found = {p: footprint(make(p.name, *[Var("_")] * p.arity), []) for p in map(indicator, goals)}
     assert {p.name for p, each in found.items() if not (each.may_write or each.is_passing)} == {
         "current_arithmetic_function",
+        "current_prolog_flag",
         "exists_source",
         "frozen",
         "get_attr",

@@ -178,9 +178,11 @@ def test_a_subfolder_is_one_student(write):
         "bo": 2,
         "cy": 0,
         "di": 1,
-        "ed": 1,
-        "flo": 2,
+        "late/ed": 1,
+        "late/flo": 2,
     }
+    found = names_in(write, {"class/gus/hw.txt": ""}, "class", folder="class")
+    assert found == {"ann": 2, "bo": 2, "cy": 0, "di": 1, "gus": 0, "late": 2}
 
 
 def test_a_folder_that_is_given_is_a_class_unless_its_files_complete_one_another(write):
@@ -196,3 +198,37 @@ def test_a_link_to_the_reference_is_no_answer(write, tmp_path):
     write("ann/hw.pl", "a(1).")
     (tmp_path / "ann/more.pl").symlink_to(tmp_path / "reference.pl")
     assert names_in(write, {}, "ann", folder="submission") == {"ann": 1}
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"one.pl": "a(X) :- h(X). h(1).", "two.pl": "b(X) :- h(X). h(2)."},
+        {"hw.pl": ":- consult(first).\na(1).", "first.pl": "a(0). a(5). b(2)."},
+        {"backup.pl": "a(0). b(2).", "hw.pl": "a(1). b(2)."},
+        {"hw.pl": "a(1). b(2).", "run.pl": ":- consult(hw).\n:- halt."},
+        {"a_ops.pl": ":- op(200, xfx, to).\nh(1 to 2).", "hw.pl": "a(X) :- h(X to _). b(2)."},
+    ],
+)
+def test_the_files_of_one_student(write, files):
+    inside = {f"ann/{name}": text for name, text in files.items()}
+    assert names_in(write, inside, "ann", folder="submission") == {"ann": 2}
+
+
+def test_a_goal_that_is_passed_as_data_is_no_way_to_the_library(graded):
+    assert graded(LISTS, "", "G = last([a, b], X), call(G).").right == 0
+
+
+def test_a_students_helper_outlives_an_included_namesake(graded, write):
+    write("given.pl", "build(N, t(N)) :- N > 0.")
+    mine = "double(X, Y) :- build(X, Y).\nbuild(X, Y) :- Y is X + X."
+    assert graded(DOUBLE, mine, ":- include(given).\nbuild(2, t(N)), double(N, Y).").passed
+
+
+def test_right_answers_may_come_many_times(graded):
+    assert graded("n(1).", "n(1) :- between(1, 3000, _).", "n(X).").passed
+
+
+def test_constraints_in_an_answer_are_pointed_out(graded):
+    with pytest.warns(kbengine.KBEngineWarning, match="carry constraints"):
+        assert graded("n(X) :- dif(X, a).", "n(Y) :- dif(Y, a).", "n(X).").passed

@@ -174,3 +174,34 @@ def test_a_suite_can_be_a_hidden_part_with_bans(graded, write):
 def test_a_suite_that_the_reference_fails_is_refused(graded):
     with pytest.raises(KBEngineError, match=r"goals\.pl:6: the reference fails rev:two"):
         graded("rev(L, L).", REVERSE, SUITE)
+
+
+TABLE = """:- begin_tests(t).
+case([1, 2], [2, 1]).
+same(X, X).
+test(rev, [forall(case(L, R)), Got == R]) :- rev(L, Got).
+test(map, R == [a]) :- map(same, [a], R).
+:- end_tests(t).
+"""
+MAP = "map(G, L, R) :- maplist(G, L, R).\n"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "case(L, R)",
+        "current_predicate(N/2), N \\== rev, N \\== same, call(N, L, R), !",
+        "clause(case(L, R), true)",
+        "atom_concat(ca, se, N), G =.. [N, L, R], retract(G)",
+        "with_output_to(string(S), listing), atom_concat(ca, se, N), sub_atom(S, _, _, _, N), reverse(L, R)",
+    ],
+)
+def test_a_suites_table_of_answers_is_out_of_reach(graded, body):
+    found = graded(REVERSE + MAP, f"{MAP}rev(L, R) :- {body}.", TABLE)
+    assert [each.goal for each in found.mistakes] == ["t:rev"]
+
+
+def test_a_suite_that_loads_another_solution_is_told_so(graded, write):
+    write("homework.pl", "rev(_, _).")
+    with pytest.raises(KBEngineError, match="loads a solution, remove that"):
+        graded(REVERSE, REVERSE, SUITE.replace("reference", "homework"))

@@ -116,7 +116,7 @@ def test_in_prolog_and_with_slips(engine):
     engine.loads(POLICY, name="shop", locked=True)
     assert (
         str(engine.query("needs(shop, refund(o7), [returned(o7, D), C], [open([returned/2])])"))
-        == "C = D =< 7"
+        == "C = (D =< 7)"
     )
     with pytest.raises(RulesError, match="Did you mean refund/1"):
         engine.why("refnd(o7)", needs=True)

@@ -72,7 +72,7 @@ def test_a_style_check_lasts_to_the_end_of_its_file(write):
 
 
 def test_the_examples_load_without_a_warning():
-    files = [path for path in resource("examples").rglob("*.pl") if path.name != "goals.pl"]
+    files = [path for path in resource("examples").rglob("*.pl") if "goals" not in path.name]
     assert files
     said = [w for f in files for w in said_by(parse, f.read_text(), str(f), None, DEFAULTS, path=f)]
     assert not said
