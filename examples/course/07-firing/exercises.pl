@@ -10,6 +10,7 @@ heater(Temp, high) :- Temp < 5.
 fan(Humidity, on) :- Humidity > 80.
 fan(_, off).
 
-% 3. The door opens when Wind is missing. Make it stay shut then, and change no other answer.
+% 3. These rules open the door when Wind is missing. Keep it shut in that case,
+%    and change no other answer.
 door(Wind, open) :- \+ Wind > 40.
 door(_, shut).
