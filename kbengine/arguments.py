@@ -56,6 +56,8 @@ def _conformed(value: Any, hint: Any) -> Any:
             return {_conformed(k, keys): _conformed(v, values) for k, v in dict(value).items()}
     if isinstance(value, str):
         value = [value] if Collection in kinds else None
+    if Sequence in kinds and isinstance(value, Mapping):  # its values would be lost
+        raise TypeError
     if items and isinstance(value, Iterable):
         return [_conformed(item, items[0]) for item in value]
     raise TypeError

@@ -141,10 +141,20 @@ suspects(Unit, Goal, Calls, Suspects) :-
     ;   Goal =.. [Name|Arguments],
         maplist(atomic_or_any, Arguments, Known),
         Head =.. [Name|Known],
-        findall(Clause, ( clause(Unit:Head, Body, Clause), Body \== true ), Clauses)
+        findall(Clause, ( clause(Unit:Head, Body, Clause), \+ is_barred(Body) ), Clauses)
     ),
     findall(Suspect, ( member(Clause, Clauses), suspect(Unit, Clause, Suspect) ), Found),
     sort(1, @=<, Found, Suspects).
+
+%   It is a fact, or starts with a comparison that fails.
+
+is_barred(true).
+is_barred((Test, Rest)) :-
+    Test =.. [Name, Left, Right],
+    memberchk(Name, [<, >, =<, >=, =:=, =\=]),
+    number(Left),
+    number(Right),
+    ( call(Test) -> is_barred(Rest) ; true ).
 
 atomic_or_any(Argument, Known) :-
     ( atomic(Argument), Argument \== '...' -> Known = Argument ; true ).

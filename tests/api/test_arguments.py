@@ -98,3 +98,8 @@ def test_what_numpy_and_pandas_give_will_do():
         )[0]
         == "a"
     )
+
+
+def test_a_mapping_is_no_list():
+    with pytest.raises(kbengine.OptionError, match="`classes` must be a list"):
+        kbengine.loads("a if x > 1", classes={0: "slow", 1: "fast"})

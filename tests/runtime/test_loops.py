@@ -47,7 +47,7 @@ def test_at_the_memory_limit():
     error = stopped("above(a, z)", memory_limit=16)
     assert error.location.line == 2
     assert "above(a, _) keeps calling itself, on line 2. This is left recursion" in error.message
-    assert "on line 12 or 13. Does each call" in stopped("fact(-1, _)", memory_limit=16).message
+    assert "on line 13. Does each call" in stopped("fact(-1, _)", memory_limit=16).message
 
 
 def test_a_goal_that_is_no_rule_blames_none():
