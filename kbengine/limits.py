@@ -30,7 +30,7 @@ class Limit:
 FILE_SIZE = Limit(50_000_000, "bytes")
 TEXT_SIZE = Limit(FILE_SIZE.usual, "characters")
 FILES = Limit(1_000, "files in a program")
-RUNAWAYS = Limit(2, "directives that pass a limit")
+RUNAWAYS = Limit(2, "directives that run out of time or memory")
 RULES = Limit(100_000, "rules")
 LEAVES = Limit(1_000_000, "leaves in the trees")
 PARTS = Limit(1_000, "rules and conditions to revise")

@@ -100,29 +100,41 @@ class Option:
 
 class NotationOptions(TypedDict, total=False):
     format: Annotated[
-        str | None, Option("the rules' notation, if it is not to be detected", "NAME")
+        str | None, Option("read the rules in this format instead of detecting it", "NAME")
     ]
     classes: Annotated[
         Sequence[str] | None,
         Option(
-            "outcomes of a match and of none, if not printed; for a booster, also 0=A,1=B,...",
+            "name the classes if the file does not: the positive and then the negative, or "
+            "0=A,1=B,... for a boosted model",
             "YES,NO",
         ),
     ]
     ends: Annotated[
         Ends | None,
-        Option("which ends `X in [a, b]` includes (default: upper in Prolog, both in plain text)"),
+        Option(
+            "which ends of the range `X in [a, b]` are included (default: upper in Prolog, both "
+            "in plain text)"
+        ),
     ]
     predicate: Annotated[
-        str | None, Option("the decision predicate, where there is a doubt", "NAME/ARITY")
+        str | None, Option("the predicate that gives the outcome, if several could", "NAME/ARITY")
     ]
     features: Annotated[
-        Sequence[str] | None, Option("name the features, in the order of the arguments", "A,B,...")
+        Sequence[str] | None,
+        Option("name the features, in the order of the predicate's arguments", "A,B,..."),
     ]
-    otherwise: Annotated[str | int | float | None, Option("add a default rule", "OUTCOME")]
+    otherwise: Annotated[
+        str | int | float | None, Option("give this outcome when no rule fires", "OUTCOME")
+    ]
     threshold: Annotated[
         float | None,
-        Option("a model gives its second class from this probability up", "P", range=_SHARE),
+        Option(
+            "make a two-class model predict its second class when that class's probability is at "
+            "least this",
+            "P",
+            range=_SHARE,
+        ),
     ]
 
 
@@ -130,8 +142,8 @@ class ReadingOptions(NotationOptions, total=False):
     outcome: Annotated[
         str | int | None,
         Option(
-            "in Prolog, the number of its argument; in a decision table, the output; for a model, "
-            "probability",
+            "choose the outcome: an argument's position in Prolog (from 1), an output's name in a "
+            "decision table, or `probability` for a model",
             "NAME|N",
         ),
     ]
@@ -139,17 +151,35 @@ class ReadingOptions(NotationOptions, total=False):
 
 class BudgetOptions(TypedDict, total=False):
     time_limit: Annotated[
-        float, Option("for one solution or row; if given, for a proof", "SECONDS", 10.0, _SECONDS)
+        float,
+        Option(
+            "stop if one solution or row takes more seconds than this; if you set it, it also "
+            "limits each proof",
+            "SECONDS",
+            10.0,
+            _SECONDS,
+        ),
     ]
-    memory_limit: Annotated[int, Option("for Prolog", "MB", 1024, _ABOVE_0)]
+    memory_limit: Annotated[
+        int, Option("stop if Prolog needs more megabytes than this", "MB", 1024, _ABOVE_0)
+    ]
 
 
 class LimitOptions(BudgetOptions, total=False):
-    trust: Annotated[bool, Option("lift the sandbox, for your own files", default=False)]
+    trust: Annotated[
+        bool,
+        Option(
+            "turn off the sandbox, so that rules can use files and run programs; only for rules "
+            "that you trust",
+            default=False,
+        ),
+    ]
 
 
 class WorkerOptions(TypedDict, total=False):
-    workers: Annotated[int, Option("goals that may run at once; others wait", "N", 16, _ABOVE_0)]
+    workers: Annotated[
+        int, Option("run at most this many queries at once; the others wait", "N", 16, _ABOVE_0)
+    ]
 
 
 class StoreOptions(TypedDict, total=False):
@@ -161,70 +191,97 @@ class StoreOptions(TypedDict, total=False):
 
 class TableOptions(TypedDict, total=False):
     columns: Annotated[
-        Sequence[str] | None, Option("name the columns of a table with no header", "A,B,...")
+        Sequence[str] | None,
+        Option("name the columns of a table that has no header row", "A,B,..."),
     ]
     separator: Annotated[
-        str | None, Option("between the table's cells, if it is not to be detected", "CHARACTER")
+        str | None,
+        Option("split the table's cells at this character instead of detecting it", "CHARACTER"),
     ]
     decimal: Annotated[
-        Literal[".", ","] | None, Option("the table's decimal mark, where that is ambiguous")
+        Literal[".", ","] | None,
+        Option("the decimal mark of the table's numbers, if it is ambiguous"),
     ]
     dates: Annotated[
         Literal["day-first", "month-first"] | None,
-        Option("how the table's dates begin, where that is ambiguous"),
+        Option("how to read an ambiguous date in the table, such as 03/04/2024"),
     ]
     encoding: Annotated[
-        str | None, Option("the table's text encoding, if it is not to be detected", "NAME")
+        str | None, Option("read the table in this text encoding instead of detecting it", "NAME")
     ]
-    sheet: Annotated[str | None, Option("which sheet of a workbook", "NAME")]
+    sheet: Annotated[str | None, Option("read this sheet of an Excel workbook", "NAME")]
 
 
 class DomainOptions(TypedDict, total=False):
     domain: Annotated[
         Domain | None,
         Option(
-            "feature/2 facts that declare what features can hold; `data` declares the ranges, "
-            "categories and whole numbers of the rows",
+            "declare the values that each feature can take, with feature/2 facts; or give `data` "
+            "to use the ranges and categories in the data",
             "FILE",
         ),
     ]
 
 
 class EngineOptions(TypedDict, total=False):
-    engine: Annotated[EngineName, Option("what finds the rule that fires", default="auto")]
+    engine: Annotated[
+        EngineName,
+        Option(
+            "run the rules in NumPy or in Prolog; auto uses NumPy, which is faster, when it can",
+            default="auto",
+        ),
+    ]
 
 
 class MissingOptions(TypedDict, total=False):
     missing: Annotated[
         Literal["keep", "drop"],
-        Option("keep or drop rows that lack a tested feature", default="keep"),
+        Option(
+            "keep or drop the rows in which a feature that the rules test is missing",
+            default="keep",
+        ),
     ]
 
 
 class LabelOptions(TypedDict, total=False):
-    target: Annotated[str | None, Option("the column of labels", "COLUMN")]
-    labels: Annotated[
-        Mapping[Any, Any] | None, Option("rename labels to match the outcomes", "OLD=NEW,...")
+    target: Annotated[
+        str | None, Option("the column that holds each row's label (its correct outcome)", "COLUMN")
     ]
-    task: Annotated[TaskName | None, Option("what numeric outcomes are")]
+    labels: Annotated[
+        Mapping[Any, Any] | None,
+        Option("rename the data's labels to match the rules' outcomes", "OLD=NEW,..."),
+    ]
+    task: Annotated[
+        TaskName | None,
+        Option("treat numeric outcomes as classes or as quantities (default: detected)"),
+    ]
 
 
 class CostOptions(TypedDict, total=False):
     cost: Annotated[
         Mapping[Any, float] | None,
-        Option("what missing a row of a class costs; others cost 1", "LABEL=N,...", None, _COSTS),
+        Option(
+            "the cost of getting a row with this label wrong; any other error costs 1",
+            "LABEL=N,...",
+            None,
+            _COSTS,
+        ),
     ]
 
 
 class RiskOptions(TypedDict, total=False):
     positive: Annotated[
         str | int | float | None,
-        Option("the label of an event: adds bands, cut-offs, AUC and calibration", "LABEL"),
+        Option(
+            "the label of the event to predict; adds event rates, cut-offs, AUC and calibration",
+            "LABEL",
+        ),
     ]
     bands: Annotated[
         Sequence[str | float] | None,
         Option(
-            "named bands from the lowest risk, or the cut-offs of a score",
+            "list the risk bands from lowest to highest, or the cut-offs that divide a numeric "
+            "score into bands",
             "A,B,...",
             needs="positive",
         ),
@@ -233,54 +290,95 @@ class RiskOptions(TypedDict, total=False):
 
 class GroupOptions(TypedDict, total=False):
     by: Annotated[
-        str | None, Option("also give the figures of each group, and test the difference", "COLUMN")
+        str | None,
+        Option(
+            "also give the results for each value of this column, and test whether the groups "
+            "differ",
+            "COLUMN",
+        ),
     ]
 
 
 class ToleranceOptions(TypedDict, total=False):
     tolerance: Annotated[
-        float | None, Option("numeric outcomes this close are equal", "X", range=_FROM_0)
+        float | None,
+        Option(
+            "treat numeric outcomes as equal if they differ by at most this much",
+            "X",
+            range=_FROM_0,
+        ),
     ]
 
 
 class SeedOptions(TypedDict, total=False):
-    seed: Annotated[int, Option("for all that is random", "N", 0, _at_least(0))]
+    seed: Annotated[int, Option("seed every random choice with this number", "N", 0, _at_least(0))]
 
 
 class FoldOptions(SeedOptions, total=False):
     folds: Annotated[
         int | None,
-        Option("also give each figure's mean and deviation over K folds", "K", range=_at_least(2)),
+        Option(
+            "also split the rows into this many folds, and give each metric's mean and standard "
+            "deviation over them",
+            "K",
+            range=_at_least(2),
+        ),
     ]
     repeats: Annotated[
-        int, Option("how many times to deal the folds", "N", 1, _at_least(1), needs="folds")
+        int,
+        Option("repeat the split into folds this many times", "N", 1, _at_least(1), needs="folds"),
     ]
 
 
 class ClusterOptions(TypedDict, total=False):
-    scheduler: Annotated[str | None, Option("count Parquet files on this Dask cluster", "ADDRESS")]
+    scheduler: Annotated[
+        str | None, Option("process Parquet data on the Dask cluster at this address", "ADDRESS")
+    ]
 
 
 class RegionOptions(TypedDict, total=False):
-    region: Annotated[RegionMode, Option("which region explains", default="sound")]
+    region: Annotated[
+        RegionMode,
+        Option(
+            "which instances make up a rule's region: those that meet its conditions (stated), "
+            "those of them that get its outcome (sound), or those on which it fires (exclusive)",
+            default="sound",
+        ),
+    ]
 
 
 class SimilarityOptions(RegionOptions, total=False):
-    subset: Annotated[Subset | None, Option("the rows to average over")]
-    count: Annotated[Count, Option("the rows that count as in a region", default="subset")]
+    subset: Annotated[
+        Subset | None,
+        Option(
+            "average similarity over the rows where the two agree (congruence), where the second "
+            "is right (backward-compatible), where both are right, or over all rows (default: "
+            "both right, or congruence without labels)"
+        ),
+    ]
+    count: Annotated[
+        Count,
+        Option(
+            "when counting the rows in a region, count only the subset's rows or all rows",
+            default="subset",
+        ),
+    ]
 
 
 class WindOptions(TypedDict, total=False):
     wind: Annotated[
         Sequence[float | str],
         Option(
-            "WInd's weights for accuracy, size and coverage: numbers, or none, slight, medium, "
-            "high, very-high",
+            "how much accuracy, size and coverage count in the WInd score; each weight is a "
+            "number or none, slight, medium, high or very-high",
             "A,B,G",
             (1, 1, 1),
         ),
     ]
-    readability: Annotated[Readability, Option("what the scores count as size", default="rules")]
+    readability: Annotated[
+        Readability,
+        Option("measure a theory's size by counting its rules or its conditions", default="rules"),
+    ]
 
 
 class QualityOptions(WindOptions, total=False):
@@ -288,36 +386,61 @@ class QualityOptions(WindOptions, total=False):
         Mapping[str, Callable[[float, float], float]] | None,
         Option("functions of (loss, weight) that replace factors of WInd", only_in_python=True),
     ]
-    psi: Annotated[float, Option("FiRe's tolerance for size", "P", 1.0, _ABOVE_0)]
-    loss: Annotated[Loss | None, Option("the predictive loss")]
+    psi: Annotated[
+        float,
+        Option(
+            "the FiRe score's tolerance for size; the higher it is, the less an extra rule costs",
+            "P",
+            1.0,
+            _ABOVE_0,
+        ),
+    ]
+    loss: Annotated[Loss | None, Option("the measure of prediction error that the scores use")]
 
 
 class CoverageOptions(TypedDict, total=False):
     coverage: Annotated[
-        Literal["rows", "volume"], Option("what the scores take as coverage", default="rows")
+        Literal["rows", "volume"],
+        Option(
+            "measure coverage as the share of the rows, or of the domain's volume, that gets an "
+            "answer",
+            default="rows",
+        ),
     ]
 
 
 class FidelityOptions(TypedDict, total=False):
     predictions: Annotated[
-        str | None, Option("a black box's predictions, to measure fidelity to", "COLUMN")
+        str | None,
+        Option(
+            "the column that holds a black-box model's predictions, for the rules to be compared "
+            "with or fitted to",
+            "COLUMN",
+        ),
     ]
 
 
 class ListingOptions(TypedDict, total=False):
-    limit: Annotated[int | None, Option("list at most N findings", "N", 50, _at_least(1))]
+    limit: Annotated[
+        int | None, Option("list at most this many findings of each kind", "N", 50, _at_least(1))
+    ]
 
 
 class UseOptions(TypedDict, total=False):
     use: Annotated[
         Sequence[str] | None,
-        Option("the columns that new rules may test (default: all others)", "A,B,..."),
+        Option(
+            "the columns that new rules may test (default: all but the labels and predictions)",
+            "A,B,...",
+        ),
     ]
 
 
 class EditOptions(UseOptions, FidelityOptions, SeedOptions, total=False):
-    edits: Annotated[int, Option("make at most N edits", "N", 5, _at_least(1))]
-    lock: Annotated[Collection[int | str], Option("leave these rules as they are", "1,2,...", ())]
+    edits: Annotated[int, Option("make at most this many edits", "N", 5, _at_least(1))]
+    lock: Annotated[
+        Collection[int | str], Option("do not edit the rules with these numbers", "1,2,...", ())
+    ]
 
 
 class BlackBoxOptions(
@@ -325,56 +448,90 @@ class BlackBoxOptions(
 ):
     model: Annotated[
         Literal["gb", "rf", "knn", "nb", "mlp"] | Any,
-        Option("the black box to train (default gb), or the file of a tree ensemble"),
+        Option(
+            "the black box to imitate: a tree ensemble's file, or a kind to train on the labels "
+            "(gb is gradient boosting, the default; rf random forest; knn nearest neighbours; nb "
+            "naive Bayes; mlp neural network)"
+        ),
     ]
     test_size: Annotated[
-        float | None, Option("the share of rows in each held-out part", "SHARE", range=_SHARE)
+        float | None,
+        Option(
+            "the share of the rows to hold out for testing (default 0.25; in tune 0.2, and as "
+            "many again for validation)",
+            "SHARE",
+            range=_SHARE,
+        ),
     ]
 
 
 class OrderOptions(TypedDict, total=False):
     unordered: Annotated[
-        bool, Option("instead give disjoint rules, which hold in any order", default=False)
+        bool,
+        Option(
+            "write rules that do not overlap, so that their order does not matter", default=False
+        ),
     ]
 
 
 class VoteOptions(WindOptions, total=False):
     vote: Annotated[
-        Vote, Option("weighted weighs each theory by its WInd on the data", default="majority")
+        Vote,
+        Option(
+            "how to choose the outcome; priority takes the first theory that answers, and "
+            "weighted weighs each by its WInd score on the data",
+            default="majority",
+        ),
     ]
 
 
 class MarkingOptions(SeedOptions, total=False):
-    ordered: Annotated[bool, Option("answers must come in the reference's order", default=False)]
+    ordered: Annotated[
+        bool, Option("require the answers in the same order as the reference's", default=False)
+    ]
     duplicates: Annotated[
-        bool, Option("each answer must come as often as in the reference", default=False)
+        bool, Option("require each answer as many times as the reference gives it", default=False)
     ]
     inferences: Annotated[
         int | None,
         Option(
-            "for one goal (default: 100 times the reference's, 10 million at least)",
+            "stop a goal after this many inferences (default: 100 times what the reference needs, "
+            "and at least 10 million)",
             "N",
             range=_ABOVE_0,
         ),
     ]
     folder: Annotated[
         Literal["class", "submission"] | None,
-        Option("whether a folder holds a class or one student's work (default: see the files)"),
+        Option(
+            "treat a folder as a whole class or as one submission (default: a class, unless its "
+            "files are parts of one program)"
+        ),
     ]
-    show_hidden: Annotated[bool, Option("report on hidden goals in full", default=False)]
+    show_hidden: Annotated[
+        bool, Option("show the details of hidden goals in the feedback", default=False)
+    ]
 
 
 class AdviceOptions(TypedDict, total=False):
-    fixed: Annotated[Collection[str], Option("features that why-not may not change", "A,B,...", ())]
+    fixed: Annotated[
+        Collection[str], Option("features that a why-not suggestion must not change", "A,B,...", ())
+    ]
     only_up: Annotated[
-        Collection[str], Option("features that why-not may only raise", "A,B,...", ())
+        Collection[str],
+        Option("features that a why-not suggestion may only increase", "A,B,...", ()),
     ]
     only_down: Annotated[
-        Collection[str], Option("features that why-not may only lower", "A,B,...", ())
+        Collection[str],
+        Option("features that a why-not suggestion may only decrease", "A,B,...", ()),
     ]
     alternatives: Annotated[
         int | None,
-        Option("have why-not also list up to N changes of few features", "N", range=_at_least(1)),
+        Option(
+            "also list up to this many why-not suggestions that each change few features",
+            "N",
+            range=_at_least(1),
+        ),
     ]
 
 

@@ -57,7 +57,8 @@ def _document(function: Any, own: list[inspect.Parameter], options: list[Option]
     function.__signature__ = inspect.signature(function).replace(parameters=own)
     lines = (
         textwrap.fill(
-            f"{each.name}: {each.help}{': ' * bool(each.choices)}{', '.join(each.choices)}.",
+            f"{each.name}: {each.help}."
+            + f" Choices: {', '.join(each.choices)}." * bool(each.choices),
             92,
             initial_indent="    ",
             subsequent_indent="        ",

@@ -62,7 +62,7 @@ basis_note(Basis, Note) :-
     ;   Basis == no_clause
     ->  Note = "no clause matches"
     ;   Basis == unexplained
-    ->  Note = "when it ran; no steps were found that agree"
+    ->  Note = "seen when it ran; the steps could not be reconstructed"
     ;   Basis == undefined
     ->  Note = "undefined: neither true nor false"
     ;   Note = ""
@@ -106,7 +106,7 @@ sentences(At, Step) -->
 
 way(At, omitted) -->
     !,
-    line(At, "More ways are left out.", []).
+    line(At, "More alternatives are left out.", []).
 way(At, Step) -->
     sentences(At, Step).
 
@@ -179,7 +179,7 @@ source(Basis, _, Text) :-
     format(string(Text), " by the ~w on ~s", [Kind, Place]).
 source(no_clause, [], ", as no clause matches it") :-
     !.
-source(unexplained, _, " when it is run, but no steps were found that agree") :-
+source(unexplained, _, " when it is run, but the steps could not be reconstructed") :-
     !.
 source(_, _, "").
 

@@ -49,8 +49,8 @@ def allowed(study: Study, start: Point, restrictions: Restrictions) -> Condition
         is_up, is_down = feature in restrictions.only_up, feature in restrictions.only_down
         if is_up and is_down:
             raise OptionError(
-                f"both {option('only_up')} and {option('only_down')} name {axis.name}. "
-                f"To hold it still, use {option('fixed')}."
+                f"both {option('only_up')} and {option('only_down')} name {axis.name}. To keep it "
+                f"unchanged, use {option('fixed')}."
             )
         if is_up or is_down:
             side &= _onward(study, feature, value, is_up=is_up)
@@ -67,8 +67,8 @@ def _onward(study: Study, feature: int, value: Value | None, *, is_up: bool) -> 
         return goal if value in origin else NOTHING
     if isinstance(value, str) or axis.values.texts:
         raise OptionError(
-            f"{option('only_up' if is_up else 'only_down')} names {axis.name}, whose values "
-            f"have no order. To hold it still, use {option('fixed')}."
+            f"{option('only_up' if is_up else 'only_down')} names {axis.name}, whose values have "
+            f"no order. To keep it unchanged, use {option('fixed')}."
         )
     if value is None:
         return NOTHING
@@ -120,14 +120,20 @@ class Adviser:
         study, notes = self._gate.study, []
         if unscaled := [axis.name for axis in study.known_axes if not _width(axis)]:
             notes.append(
-                f"Without {option('data')} or {option('domain')}, distance is in the units of "
-                f"{listing(unscaled)}."
+                f"Without {option('data')} or {option('domain')}, the distance is not scaled: it "
+                f"is in the raw units of {listing(unscaled)}."
             )
         if computed := [rule for rule, o in enumerate(self._decisions.outcomes) if o == UNKNOWN]:
-            notes.append(f"Only Prolog can work out the outcome of rule {listing(computed)}.")
+            notes.append(
+                f"The outcome of rule {listing(computed)} cannot be analysed; only running it in "
+                "Prolog gives it."
+            )
         notes += self._notes
         if self._has_arithmetic:
-            notes.append("With arithmetic, the least distance is found to within 0.01%.")
+            notes.append(
+                "The rules use arithmetic, so the distance is within 0.01% of the smallest "
+                "possible."
+            )
         return self._gate.notes(*notes)
 
     @property

@@ -17,7 +17,10 @@ from kbengine.layout import Block, Table
 from kbengine.study.performance import RuleSupport
 from kbengine.translation.outcomes import Outcome
 
-_REDUNDANT = "What is redundant may still matter for a missing value; simplify allows for that."
+_REDUNDANT = (
+    "A redundant rule or test may still matter when a value is missing. simplify removes only "
+    "those that never matter."
+)
 
 
 @dataclass(frozen=True)

@@ -85,7 +85,7 @@ class Checker:
 
     def _note_if_spent(self, what: str) -> None:
         if spent := self._reasoner.spent:
-            self._open(f"The search for {what} passed {spent}, so some may be lacking.")
+            self._open(f"The search for {what} stopped at {spent}, so there may be more.")
 
     def _in_time(self, rules: Iterable[int]) -> Iterator[int]:
         return takewhile(lambda _: not self._reasoner.spent, rules)
@@ -119,7 +119,8 @@ class Checker:
         if self._has_guarded_arithmetic():
             plain = []
             self._notes.append(
-                "Nothing is called redundant, since it may guard a division or a root."
+                "Nothing is reported as redundant, since a test may be guarding against an error "
+                "in a division or a root."
             )
         is_redundant = partial(defects.is_redundant, reasoner, decisions, equality=equality)
         redundant = self._search("redundant rules", filter(is_redundant, self._in_time(plain)))
@@ -242,9 +243,12 @@ class Checker:
                 if part := self._reasoner.witness(both):
                     yield _Overlap(one, other, both, part.example())
                 else:
-                    self._open(f"Rules {one} and {other} overlap, but no example was found here.")
+                    self._open(f"Rules {one} and {other} overlap, but no example was found.")
 
-        self._notes.append("The table cannot predict while rows overlap against its hit policy.")
+        self._notes.append(
+            "The table cannot be used to predict until no rows overlap in a way that its hit "
+            "policy forbids."
+        )
         found = self._search("conflicts", overlaps(), self._limit)
         return list(self._in_full(found, "where rules {} and {} overlap"))
 

@@ -77,8 +77,8 @@ class ClaimReader:
         for other in Feature.called(name).candidates(self._others):
             return Feature.called(other)
         known = [*(feature.name for feature in features), *self._others]
-        hint = suggestion(name, known) or f" They are {listing(dict.fromkeys(known))}."
-        raise stated.error(f"{name} is no feature.{hint}")
+        hint = suggestion(name, known) or f" The features are {listing(dict.fromkeys(known))}."
+        raise stated.error(f"{name} is not a feature.{hint}")
 
 
 def refuse_slips(claims: Sequence[Claim], study: Study) -> None:
@@ -95,7 +95,7 @@ def refuse_slips(claims: Sequence[Claim], study: Study) -> None:
         for word in claim.stated.outcomes:
             if all(same(word, each) is False for each in known):
                 hint = suggestion(str(word), map(str, given))
-                hint = hint or f" They give {listing(given) or 'numbers'}."
+                hint = hint or f" The rules give {listing(given) or 'numbers'}."
                 raise claim.stated.error(f"no rule gives {word}.{hint}")
         _refuse_strange_categories(claim, study)
 
@@ -114,6 +114,6 @@ def _refuse_strange_categories(claim: Claim, study: Study) -> None:
         for word in sorted(words.difference(categories, anywhere)):
             hint = suggestion(word, sorted(each for each in categories if isinstance(each, str)))
             raise stated.error(
-                f"nothing says that {name} can be {word}.{hint} If it can, declare its categories "
-                f"with feature/2{advice(', or give rows with {}', 'data')}."
+                f"{word} is not a known value of {name}.{hint} If it is valid, declare the "
+                f"categories with feature/2{advice(', or give rows with {}', 'data')}."
             )

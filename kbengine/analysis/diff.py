@@ -123,7 +123,7 @@ class Diff(Scoped, OverallContrast):
                 yield f"The recall of {c.label} is {recalls}, which is {verdict(c.p_value)}."
         if self.cost_p_value is not None:
             costs = self._each(cost(self.first_cost), cost(self.second_cost))
-            yield f"The misses cost {costs}, which is {verdict(self.cost_p_value)}."
+            yield f"The errors cost {costs}, which is {verdict(self.cost_p_value)}."
 
     def _each(self, one: object, other: object) -> str:
         return f"{one} for {self.first} and {other} for {self.second}"
@@ -211,10 +211,10 @@ class Diff(Scoped, OverallContrast):
         if self.witness and not shown:
             yield f"For example: {assignments(self.witness)}"
         if self.facts is not None:
-            yield f"That is given {layout.facts(self.facts)}"
+            yield f"They differ given {layout.facts(self.facts)}"
         if self.lost_rows and self.mean_difference is None:
             rows = f"{counted(len(self.lost_rows), 'row')} that {self.second} gets right"
-            yield f"{self.first} loses {rows}: {listing(self.lost_rows, 20)}"
+            yield f"{self.first} fails on {rows}: {listing(self.lost_rows, 20)}"
 
     def _figures(self, part: Contrast) -> dict[str, object]:
         """By heading. Quantities have errors where classes have counts."""

@@ -43,7 +43,7 @@ _PROBES = 500
 def diff_on_rows(study: Study) -> Diff:
     """With an opaque model, nothing is proved."""
     contraster, (first, second) = Contraster(study), study.predictors
-    notes = ["An opaque model has no regions, so only the rows are judged."]
+    notes = ["An opaque model has no rules to analyse, so the two are compared only on the rows."]
     patterns = described(study, contraster, (), notes)
     return Diff(
         first=first.name,
@@ -101,7 +101,9 @@ class Differ:
         witness = study.space.instance(ruling.witnesses[0]) if ruling.witnesses else None
         share = volumes.Share(None if volume is None else float(volume))
         if unsettled:
-            self._notes.append("Not all of the domain could be settled; the volume is an estimate.")
+            self._notes.append(
+                "Part of the domain could not be analysed, so the volume is an estimate."
+            )
             share = volumes.estimate(self._reasoner, self._disagree, study.predictors)
         elif volume is None and self._reasoner.bounded:
             self._notes.append("The regions are proved, but the volume is an estimate.")
@@ -249,8 +251,8 @@ class Differ:
             dead = [rule for rule in own if is_dead(self._reasoner, decisions, rule)]
             if rules := reached_by_missing(self._gate, decisions, dead):
                 self._notes.append(
-                    f"Only missing values reach rule {listing(rules)} of {each.name}, "
-                    "and they are not judged here."
+                    f"Only missing values reach rule {listing(rules)} of {each.name}, and "
+                    "instances with missing values are not covered."
                 )
         if self._incomplete:
             self._notes.append(

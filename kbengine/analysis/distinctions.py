@@ -25,7 +25,8 @@ def distinctions(study: Study, *, loosely: bool = False) -> Iterator[str]:
     for name in (name for name in own if own[name] != theirs.get(name, own[name])):
         yield (
             f"{name} is {own[name]} in {one.name}, but {theirs[name]} in {other.name}."
-            + f" If those are one, give {option('data')} with a column {name}." * offers("data")
+            + f" If those are the same feature, give {option('data')} with a column {name}."
+            * offers("data")
         )
     for each in () if loosely else (one, other):
         for number in map(int, each.decisions.twice_typed):
@@ -50,8 +51,8 @@ def reordered(study: Study) -> Iterator[str]:
     )
     if moved := [study.space.names[p] for p in own if own[p] != theirs.get(p, own[p])]:
         yield (
-            f"Features were matched by name, and the two have {listing(moved)} in different "
-            "places, so one call may get two answers."
+            f"Features were matched by name, but the two have {listing(moved)} in different "
+            "argument positions, so the same call may get different answers."
         )
 
 

@@ -55,7 +55,7 @@ class Area(Result):
         """Its clause, with a comment on its size and its witness."""
         rows = "" if self.rows is None else counted(self.rows, "row")
         about = [part for part in (rows, share(self.volume)) if part]
-        about = ["beyond the rows"] if self.beyond_rows and not self.volume else about
+        about = ["outside the range of the data"] if self.beyond_rows and not self.volume else about
         comment = "; ".join([*about, f"for example {assignments(self.witness)}"])
         return [f"{self.clause}\n% {comment}"]
 

@@ -204,7 +204,13 @@ class Gate:
         """Has Prolog answer the witnesses. Unless they bear the claim out, the search is ended."""
         if points and self._asks_prolog and not claim(self._rerun(points, "a witness")):
             place = self.study.theories[0].theory.written.at(0)
-            raise _Unconfirmed(Obstacle(place, "differs from its regions", is_of_clause=False))
+            raise _Unconfirmed(
+                Obstacle(
+                    place,
+                    "gives different answers in Prolog than kbengine's analysis predicts",
+                    is_of_clause=False,
+                )
+            )
 
     def _rerun(self, points: Sequence[Point], what: str) -> list[Firings]:
         """Prolog's word on the rewrite. Regions that it disputes are not used again."""
@@ -222,7 +228,10 @@ class Gate:
     def _dispute(self, misread: Misread) -> _Unconfirmed:
         instance = assignments(self.study.space.instance(misread.point))
         self._rerun([misread.point], f"the instance {instance}")
-        reason = f"answers otherwise as it is written than as it was read, where {instance}"
+        reason = (
+            "gives a different answer in Prolog than kbengine's analysis predicts, where "
+            f"{instance}"
+        )
         return _Unconfirmed(Obstacle(misread.theory.theory.written.at(0), reason, False))
 
     def _cannot_run(self, aim: str, error: RulesError | SandboxError | LimitError) -> _Unconfirmed:
@@ -266,10 +275,13 @@ class Gate:
         reasoner = reasoner_for(self.study.proof_axes, [raises], job="proving", deadline=self._due)
         if (found := reasoner.witness(where(raises))) is False:
             return None
-        example = found and f", as where {assignments(self.study.space.instance(found.example()))}"
+        example = (
+            found
+            and f", for example where {assignments(self.study.space.instance(found.example()))}"
+        )
         return (
-            f"The arithmetic may have no result{example or ''}. Prolog then raises an error: "
-            "guard it, or declare a domain that rules this out."
+            f"The arithmetic may be undefined{example or ''}. Prolog then raises an error: guard "
+            "it, or declare a domain that rules this out."
         )
 
     def _words(self, condition: Condition) -> str | None:
@@ -279,7 +291,8 @@ class Gate:
             return None
         return (
             f"The rules take {listing(self.study.space.names[f] for f in reached)} both as a "
-            "number and as text, and only one is judged here. Declare what it holds with feature/2."
+            "number and as text, and the analysis covers only one of the two. Declare its type "
+            "with feature/2."
         )
 
     def scope(self, *notes: str, witnesses: Iterable[Point] = ()) -> dict[str, Any]:
@@ -289,7 +302,10 @@ class Gate:
         return {"notes": noted, "covers": self._covers(), "assumes": tuple(dict.fromkeys(read))}
 
     def _covers(self) -> str:
-        features, parts = self.study.space.features, ["first answers on complete instances"]
+        features, parts = (
+            self.study.space.features,
+            ["Prolog's first answer for every instance with no missing value"],
+        )
         if self.study.declares_rows:
             parts.append("within the range of the data")
         elif any(feature.declared or feature.stated_axis() for feature in features):
@@ -316,6 +332,6 @@ class Gate:
         if not (strangers := list(dict.fromkeys(assignments(dict([each])) for each in values))):
             return []
         return [
-            f"No row is like {listing(strangers, _MOST_NAMED)}. To judge only the ranges, "
-            f"categories and whole numbers that the rows have, give {option('domain', 'data')}."
+            f"The data have no values like {listing(strangers, _MOST_NAMED)}. To analyse only the "
+            f"ranges, categories and whole numbers in the data, give {option('domain', 'data')}."
         ]

@@ -73,11 +73,13 @@ class Invariant:
         records = [each for each in self._records if each.predicate in policy.open]
         world = Standalone(policy.declared, trusted=runtime.trust, records=records)
         found = answer_set(world, self._goal, policy.whole.operators, runtime)
-        notes = [f"The facts at hand were not all tried. {found.stopped_by}"] * bool(
+        notes = [f"The check of the loaded facts did not finish. {found.stopped_by}"] * bool(
             found.stopped_by
         )
         if (count := len(found.answers)) > _MOST_LISTED:
-            notes.append(f"Of {count:,} answers that break it now, {_MOST_LISTED} are listed.")
+            notes.append(
+                f"The loaded facts give {count:,} answers that break it; {_MOST_LISTED} are listed."
+            )
         return tuple(map(str, [*found.answers.values()][:_MOST_LISTED])), notes
 
     def _strangers(self) -> Iterator[str]:
@@ -95,7 +97,7 @@ class Invariant:
                     )
                     if meant := next(near, None):
                         raise self._stated.error(f"no rule gives {word}. Did you mean {meant}?")
-                yield f"It holds since no rule mentions {' or '.join(strangers)}."
+                yield f"It holds trivially, since no rule mentions {' or '.join(strangers)}."
 
 
 def _atoms(term: Term) -> set[str]:

@@ -40,7 +40,9 @@ class Minimal(Scoped):
         return self.exact
 
     def words(self) -> list[str]:
-        title = f"Forced by {listing(self.sufficient, _MOST_NAMED)}, anywhere within"
+        title = (
+            f"Decided by {listing(self.sufficient, _MOST_NAMED)}. The outcome is the same wherever"
+        )
         forced = section(title, boxes_of(self.box).lines(), verb("to_dict"))
         always = "Every instance gets this outcome."
         return [forced if self.sufficient else always, f"This covers {self.covers}."]
@@ -79,7 +81,9 @@ def minimal(gate: Gate, start: AnsweredInstance) -> Minimal:
     sides = sufficient.sides if ruling.holds else {f: Side.just(v) for f, v in enumerate(point)}
     notes = [*ruling.notes, *gate.judge(False).notes]
     if spent := spent or reasoner.spent:
-        notes.append(f"The search passed {spent}, so a smaller set or a wider box may do.")
+        notes.append(
+            f"The search stopped at {spent}, so fewer features or wider ranges may be enough."
+        )
     notes += [ROUNDING] * (is_tied or reasoner.is_tied)
     return Minimal(
         outcome=start.outcome,

@@ -45,8 +45,8 @@ from kbengine.translation.outcomes import Outcome, outcome_of, term_of
 
 _INSTANCE, _NO_ANSWER = "the instance", "no answer"
 _BY_NAME = (
-    "Features were matched by name, and the two have them in different places, so one call may get "
-    "two answers."
+    "Features were matched by name, but the two have them in different argument positions, so the "
+    "same call may get different answers."
 )
 _CHANGED, _OUTCOMES = Var("Changed", -1), (Var("Outcome", -1), Var("Outcome", -2))
 
@@ -234,12 +234,15 @@ class _Decisions:
             facts = layout.facts(policies.written(witness.facts, self.policies[0]))
             holds, witness, notes = None, None, [f"Only one of them raises an error, given {facts}"]
         if witness and not self._is_bounded:
-            holds, witness, notes = None, None, ["A witness may lie beyond the rows' range."]
+            holds, witness, notes = None, None, ["A witness may lie outside the range of the data."]
         names = sorted({p for each in subjects for p in each.open if p.name != _INSTANCE})
         read = (
             line for each in self._theories for line in each.theory.reading.sentences(doubts=False)
         )
-        covers = f"first answers on complete instances, with {policies.any_facts(names)}"
+        covers = (
+            "Prolog's first answer for every instance with no missing value, with "
+            f"{policies.any_facts(names)}"
+        )
         set_aside = policies.scope(subjects)["assumes"]
         assumes = tuple(dict.fromkeys([*read, *set_aside]))
         notes = notes if holds is None else set_aside if witness else ()

@@ -42,9 +42,9 @@ class Partial(Scoped):
     def summary(self) -> Iterator[str]:
         possible = listing(map(layout.answer, self.possible)) or "nothing"
         if self.settled:
-            yield f"It is {possible}, whatever else is found."
+            yield f"The outcome is {possible}, whatever the unknown features are."
         else:
-            yield f"{'Still' if self.exact else 'Found'} possible: {possible}."
+            yield f"{'Still possible' if self.exact else 'Found to be possible'}: {possible}."
             yield f"Ask next: {listing(self.needs) or 'nothing'}."
         yield f"This covers {self.covers}."
 

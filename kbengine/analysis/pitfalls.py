@@ -97,7 +97,7 @@ def with_errors(
     found = [*map(_rule_for, lost), *rules]
     if not are_alike(reasoner, raised(found), any_of(each.raising for each in theories)):
         raise RulesError(
-            "the arithmetic may have no result, and the new rules might not raise the same errors. "
+            "the arithmetic may be undefined, and the new rules might not raise the same errors. "
             "Guard each division, root and logarithm, or declare a domain that rules this out.",
             place,
         )

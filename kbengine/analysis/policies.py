@@ -70,7 +70,7 @@ def scope(subjects: Sequence[Subject]) -> dict[str, Any]:
 
 def any_facts(predicates: Sequence[Indicator]) -> str:
     facts = f"any facts of {listing(predicates)}" if predicates else "the facts in the files"
-    return f"{facts}, wherever what is compared is a number and the search ends"
+    return f"{facts}, wherever compared values are numbers and the goal terminates"
 
 
 def written(facts: Sequence[Term], policy: Policy) -> tuple[str, ...]:

@@ -58,8 +58,12 @@ def areas(
     reasoner.renew()
     found, is_all = combinations(reasoner, theories, "sound", EVERYWHERE, _MOST_COMBINATIONS)
     if not is_all:
-        most = f"{_MOST_COMBINATIONS:,} combinations of outcomes, or could not settle one"
-        raise LimitError(f"there is too much to {job}: the search passed {reasoner.spent or most}.")
+        most = (
+            f"{_MOST_COMBINATIONS:,} combinations of outcomes, or at one that it could not decide"
+        )
+        raise LimitError(
+            f"the rules are too complex to {job}: the search stopped at {reasoner.spent or most}."
+        )
     return {rules: [part] for rules, part in found.items()}
 
 
@@ -82,7 +86,8 @@ def shrunk(reasoner: Reasoner, rules: Sequence[FlatRule]) -> list[FlatRule]:
     smaller = simplified(reasoner, rules)
     if reasoner.spent:
         warn(
-            f"simplifying passed {reasoner.spent}. The rules are right, but may not be the fewest."
+            f"simplifying stopped at {reasoner.spent}. The rules are correct, but could perhaps "
+            "be shorter."
         )
     return smaller
 
@@ -118,5 +123,8 @@ def hold(
     with warnings.catch_warnings(action="ignore"):  # any was given when the sources were read
         both = Study.build([*sources, result], study.dataset.table, study.options, labels=False)
         for objection in proved(both, objections):
-            problem = f"the new rules could not be shown to answer as these do. {objection}"
+            problem = (
+                "the new rules could not be proved to give the same answers as the original. "
+                f"{objection}"
+            )
             raise RulesError(problem, sources[0].program.at(0))

@@ -48,7 +48,7 @@ _STEPS, _SAMPLE_STEPS = 900_000, 50_000
 _REASONS = {
     Trouble.RAISES: "may raise an error",
     Trouble.UNBOUND: "may raise an error, since a variable has no value yet",
-    Trouble.NOT_UNDERSTOOD: "is beyond what can be proved for any facts",
+    Trouble.NOT_UNDERSTOOD: "cannot be analysed for all possible facts",
 }
 _CANNOT_TRANSLATE = TooLarge, RecursionError, OverflowError
 
@@ -192,10 +192,10 @@ class Trial:
     def _how_far(self, size: int, counted_size: int) -> str:
         if not size:
             return "No proof was found, and only random facts could be tried."
-        more = f", and {counted_size} of those that are counted" * (counted_size > size)
+        more = f", or {counted_size} of each whose facts the rules count" * (counted_size > size)
         return (
-            f"No proof was found, nor a witness with up to {counted(size, 'fact')} of each open "
-            f"predicate{more}."
+            f"No proof was found, and no counterexample with up to {counted(size, 'fact')} of "
+            f"each open predicate{more}."
         )
 
     def attack(self) -> Witness | None:
@@ -209,7 +209,9 @@ class Trial:
             if found.has_one_endless:
                 policy = self.subjects[found.runs[1].failure == "endless"].policy
                 facts = listing(map(write_term, found.facts)) or "no facts"
-                self.doubts.append(f"{policy.whole.source} does not seem to end, given {facts}.")
+                self.doubts.append(
+                    f"{policy.whole.source} does not seem to terminate, given {facts}."
+                )
         return None
 
     @cached_property

@@ -76,7 +76,7 @@ class Verdict(Result):
             where = f"with {self.answer}, " * (self.answer not in (None, "true"))
             yield f"    {where}given {layout.facts(self.facts)}"
         if self.now:
-            yield "\n      ".join(["    broken now, by", *self.now])
+            yield "\n      ".join(["    The loaded facts already break it:", *self.now])
         elif self.now is not None and not self.holds:
             yield "    The facts that are loaded do not break it."
 
@@ -228,7 +228,7 @@ class Verifier:
         if any(map(is_unplaced, self._decisions.outcomes)) or self._decisions.obstacles:
             if found := self._everywhere.instance(is_unplaced):
                 raise stated.error(
-                    f"the rules can give {self._everywhere.said(found)[0]}, which has no place in "
-                    f"the order. After the feature, list the outcomes from low to high: [no, yes]."
+                    f"the rules can give {self._everywhere.said(found)[0]}, which is not in your "
+                    "list. After the feature, list the outcomes from low to high: [no, yes]."
                 )
         return reversal

@@ -76,9 +76,9 @@ class WhyNot(Result):
         return self.changes is not None
 
     def summary(self) -> list[str]:
-        answer = "There is no answer" if self.outcome is None else f"It is {self.outcome}"
+        answer = "There is no answer" if self.outcome is None else f"The outcome is {self.outcome}"
         said = answer + (f", by {self._named(self.rule)}." if self.rule else ".")
-        change = "change within the range of the rows" if self._has_rows else "change"
+        change = "change within the range of the data" if self._has_rows else "change"
         if self.changes is None:
             none = f"No {change}" if self.exact else f"No {change} was found that"
             return [said, f"{none} gives {self.wanted}."]
@@ -161,7 +161,9 @@ def advised(
     listed = [Alternative(changes(o.values), o.distance, o.exact) for o in others if o.values]
     notes = adviser.notes()
     if values is None and gate.study.has_rows:
-        notes += (f"To try values that no row has, give {option('domain')} and no rows.",)
+        notes += (
+            f"To try values that no row has, give {option('domain')} and leave out the data.",
+        )
     if values is not None and len(listed) < most:
         verdict = "There is no further" if others[-1].exact else "The search found no further"
         notes += (f"{verdict} alternative.",)

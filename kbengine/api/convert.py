@@ -175,7 +175,9 @@ def _written(loaded: LoadedProgram, to: Notation, rows: Table | None, options: O
     if to == "prolog" and _keeps_its_form(evaluator):
         return _as_written(evaluator.theory, loaded)
     for doubt in evaluator.theory.reading.assumed(Doubt):
-        raise RulesError(f"only Prolog can say these rules: {doubt}", loaded.program.at(doubt.line))
+        raise RulesError(
+            f"these rules can be written only as Prolog: {doubt}", loaded.program.at(doubt.line)
+        )
     if rows is not None:
         answers = options["target"], options["predictions"]
         require_settled(evaluator.theory, evaluator.decisions.constants, rows, answers)
@@ -246,12 +248,14 @@ def _refuse_terms(evaluator: Evaluator) -> None:
     """Other notations have only numbers, and one kind of text."""
     theory, decisions = evaluator.theory, evaluator.decisions
     for doubt in decisions.doubts:
-        raise RulesError(f"only Prolog can say these rules: {doubt}", theory.written.at(0))
+        raise RulesError(
+            f"these rules can be written only as Prolog: {doubt}", theory.written.at(0)
+        )
     for rule, outcome in zip(theory.rules, decisions.outcomes[1:], strict=True):
         if isinstance(outcome, Written):
             is_text = isinstance(outcome.term, String)
             if not is_text or decisions.apart.value(outcome) != by_value(outcome):
-                problem = f"only Prolog can say the outcome {write_term(outcome.term)}."
+                problem = f"the outcome {write_term(outcome.term)} can be written only as Prolog."
                 raise RulesError(problem, theory.written.at(rule.line))
 
 

@@ -144,8 +144,8 @@ def _shows_little(
     if not (empty := empty - {each.predicate for each in records if len(each)}):
         return []
     return [
-        f"This shows little, since there are no facts of {listing(sorted(empty))}."
-        + advice(" To compare them on all facts, give {}.", "any_facts", True)
+        f"There are no facts of {listing(sorted(empty))}, so this comparison shows little."
+        + advice(" To compare them on all possible facts, give {}.", "any_facts", True)
     ]
 
 

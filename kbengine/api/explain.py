@@ -85,7 +85,7 @@ def _places(
     for name in held:
         if names.key(name) not in map(names.key, known):
             raise OptionError(
-                f"{option(keyword)} names {name}, which is no feature.{suggestion(name, known)}"
+                f"{option(keyword)} names {name}, which is not a feature.{suggestion(name, known)}"
             )
     return {
         place
@@ -152,6 +152,6 @@ def _known(study: Study, instance: Mapping[str, object]) -> dict[int, Value | No
         strays.difference_update(found)
     for name in sorted(strays):
         every = [feature.name for feature in features]
-        hint = suggestion(name, every) or f" They are {listing(every)}."
-        raise DataError(f"{name} is no feature.{hint}")
+        hint = suggestion(name, every) or f" The features are {listing(every)}."
+        raise DataError(f"{name} is not a feature.{hint}")
     return known

@@ -225,8 +225,8 @@ def _black_box(table: Table, options: Options) -> Any:
     elif threshold is not None:
         if not hasattr(model, "predict_proba"):
             raise OptionError(
-                f"{option('threshold')} needs a model's file, or a fitted model. "
-                f"Otherwise say what a miss costs, with {option('cost')}."
+                f"{option('threshold')} needs a model's file, or a fitted model. Otherwise, give "
+                f"the cost of each error with {option('cost')}."
             )
         model = DeployedModel(model, Deployment(threshold))
     elif is_named:
@@ -235,8 +235,8 @@ def _black_box(table: Table, options: Options) -> Any:
         raise OptionError(f"give {option('model')} or {option('predictions')}, not both.")
     if not (options["target"] or predictions) and isinstance(model, str | None):
         raise OptionError(
-            f"training a model needs {option('target')}. For a model elsewhere, give "
-            f"{option('predictions')}."
+            f"training a model needs {option('target')}. To use an existing model's predictions, "
+            f"give {option('predictions')}."
         )
     return model
 
@@ -256,7 +256,7 @@ def _is_regression(known: Column, options: Options, source: str) -> bool:
     task, values = checked(only(options, "task")), known.distinct()
     numbers = [value for value in values if not isinstance(value, str)]
     if known.texts and not task["task"] and labelling.is_regression(task, numbers):
-        problem = f"the answers are quantities, but {known.texts[0]!r} is not a number."
+        problem = f"the task is regression, but {known.texts[0]!r} is not a number."
         raise DataError(problem, Location(source))
     return labelling.is_regression(task, values)
 

@@ -50,7 +50,7 @@ def _merged(gate: Gate) -> KnowledgeBase:
     weights = _weights(study) if vote == "weighted" else [1.0] * len(gate.lists)
     for one, other in combinations(study.theories, 2):
         for sentence in spelt_apart(study, one, other, loosely=True):
-            raise RulesError(f"{sentence} Spell them alike.", other.theory.written.at(0))
+            raise RulesError(f"{sentence} Use one spelling.", other.theory.written.at(0))
 
     def key(outcome: Answer) -> Hashable:
         is_typed = any(each.type_of(outcome) for each in gate.lists)
@@ -89,8 +89,8 @@ def _winner(
     except Undecided as doubt:
         first, second = (outcome_text(votes[n], study.space.names) for n in doubt.args)
         raise RulesError(
-            f"{first} and {second} may agree on some instances and not on others, so their vote is "
-            f"not a union of boxes. Use {option('vote', 'priority')}.",
+            f"{first} and {second} may agree on some instances and not on others, so their vote "
+            f"cannot be written as rules. Use {option('vote', 'priority')}.",
             study.theories[doubt.args[0]].theory.written.at(0),
         ) from None
 

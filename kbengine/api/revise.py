@@ -62,7 +62,7 @@ class Edit(Result):
 
     @property
     def effect(self) -> str:
-        return f"mends {counted(self.mended, 'held-out row')} and breaks {self.broken:,}"
+        return f"fixes {counted(self.mended, 'held-out row')} and breaks {self.broken:,}"
 
     @property
     def heading(self) -> str:
@@ -87,11 +87,11 @@ class RefusedEdit(Result):
             fall = f"from {figure(own.held_out_before)} to {figure(own.held_out_after)} held out"
         why = f"lowers the recall of {label} {fall}"
         if not self.lowers:
-            why = f"those are too few to show that it keeps the recall of {label}"
+            why = f"there are too few held-out rows to show that it keeps the recall of {label}"
         floor = option("minimums", {f"recall({label})": 0.9})
         return [
-            f"Refused: {self.edit.kind}. It {self.edit.effect}, but {why}. "
-            f"You can state another trade, such as {option('cost', {label: 20})} or {floor}."
+            f"Rejected edit: {self.edit.kind}. It {self.edit.effect}, but {why}. To set the "
+            f"trade-off yourself, give for example {option('cost', {label: 20})} or {floor}."
         ]
 
 
@@ -105,7 +105,7 @@ class DeadRule(Result):
 
     def summary(self) -> list[str]:
         state = (
-            "is dead: no complete instance reaches it"
+            "is dead: it cannot fire unless a value is missing"
             if self.proved
             else "no longer fires on any row"
         )
@@ -152,15 +152,21 @@ class Revision(Result):
         if self.edits:
             yield f"On {rows}, the {loss} goes from {before} to {figure(self.loss_after)}."
         else:
-            other = " that keeps the recalls" if self.refused else ""
-            yield f"No edit{other} is borne out by the {rows}. The {loss} stays {before}."
+            other = " that preserves recall" if self.refused else ""
+            yield (
+                f"No edit{other} gives a significant improvement on the {rows}. The {loss} stays "
+                f"{before}."
+            )
         for name, least in self.shortfalls.items():
             yield f"No edits were found that bring {name} up to {least:g}."
         for part in (*self.dead_rules, *filter(None, [self.refused])):
             yield from part.summary()
         if self.repeated_rows:
             copies = counted(self.repeated_rows, "repeated row")
-            yield f"The tests leave out {copies}; copies of a row stay on one side of the split."
+            yield (
+                f"The significance tests leave out {copies}; copies of a row stay on one side of "
+                "the split."
+            )
 
     def words(self) -> Iterator[Block]:
         for number, edit in enumerate(self.edits, 1):
@@ -262,7 +268,9 @@ def _keeping(properties: Sequence[PathLike], study: Study) -> Callable[[Draft], 
 
     for each in verdicts(study.theories[0].loaded):
         if not each:
-            raise OptionError(f"{each.property} cannot be kept, since it is not proved now.")
+            raise OptionError(
+                f"{each.property} cannot be kept, since it is not proved for the original rules."
+            )
     return keeps
 
 

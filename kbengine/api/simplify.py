@@ -34,7 +34,7 @@ def simplify(
 def _simplified(gate: Gate) -> KnowledgeBase:
     reasoner, [decisions] = rewriter(gate, "simplify"), gate.lists
     if gate.study.options["unordered"]:
-        found = areas(reasoner, [decisions], "give disjoint rules", as_boxes=True)
+        found = areas(reasoner, [decisions], "rewrite without overlaps", as_boxes=True)
         rules = disjoint(reasoner, [(decisions.outcomes[r or 0], b) for (r,), b in found.items()])
     else:
         rules = shrunk(reasoner, flat_rules(decisions))

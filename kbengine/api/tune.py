@@ -93,19 +93,20 @@ class Tuning(Result):
         if rare := _rare(self.test):
             recalls = {c.label: c for c in self.test.classes}
             each = (f"{c} {figure(recalls[c].recall)} of {recalls[c].rows:,}" for c in rare)
-            yield f"Its recall there: {listing(each)}."
+            yield f"Its recall on the test rows: {listing(each)}."
         if self.by in _REASONS:
             yield _REASONS[self.by]
         if unfound := self.candidates[0].validation.never_found:
-            hint = f" Say what a miss costs, such as {option('cost', {unfound[0]: 20})}."
-            yield f"On the validation rows it never finds {listing(unfound)}." + hint * (
-                self.by != "cost"
+            hint = f" Give that error a higher cost, such as {option('cost', {unfound[0]: 20})}."
+            yield (
+                f"On the validation rows it never correctly predicts {listing(unfound)}."
+                + hint * (self.by != "cost")
             )
 
     def words(self, limit: int | None = None) -> Iterator[Block]:
         """The trade. Under a score or a limit, also the best few and the whole Pareto front."""
         rows, count = self.candidates[0].validation.rows, counted(len(self.candidates), "candidate")
-        yield f"What each size gives, among {count}, on {rows} validation rows"
+        yield f"The best theory of each size, out of {count}, on {rows} validation rows"
         yield self._trade()
         if limit is not None or self.by in SCORES:
             yield self._ranks(10 if limit is None else limit)
@@ -189,7 +190,8 @@ def tune(
     check(floors, FLOORS)
     if bool(demands(nearness)) != (reference is not None):
         raise OptionError(
-            f"{option('reference')} and {option('minimums')} on a figure against it go together."
+            f"{option('reference')} and a minimum similarity to it, such as "
+            f"{option('minimums', {'retained': 0.95})}, must be given together."
         )
     holdout = Holdout(data, given, held_out_parts=2)
     sources = [] if reference is None else [reference]

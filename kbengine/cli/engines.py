@@ -14,14 +14,18 @@ E = TypeVar("E", bound="kbengine.Engine")
 
 def add_knowledge_bases(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--kb", metavar="KB", action="append", default=[], help="load this file; may be repeated"
+        "--kb",
+        metavar="KB",
+        action="append",
+        default=[],
+        help="load this file as a knowledge base; may be repeated",
     )
     parser.add_argument(
         "--on",
         metavar="KB",
         action="append",
         default=[],
-        help="load this file first, and each --kb on top of it; may be repeated",
+        help="load this file first, and each --kb as a layer on top of it; may be repeated",
     )
     options.add_facts(parser)
     options.add(parser, "store")
@@ -33,7 +37,7 @@ def add_assuming(parser: argparse.ArgumentParser) -> None:
         metavar="FACT",
         action="append",
         default=[],
-        help="for this call only; \\+ FACT takes one away; may be repeated",
+        help="add this fact for this call only, or remove one with '\\+ FACT'; may be repeated",
     )
 
 
@@ -44,9 +48,11 @@ def add_for_goals(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         action="append",
         default=[],
-        help="your own clauses, for goals to call; may be repeated",
+        help="load helper predicates that goals can call; may be repeated",
     )
-    parser.add_argument("--limit", metavar="N", type=int, help="stop at N solutions (default 1000)")
+    parser.add_argument(
+        "--limit", metavar="N", type=int, help="stop after N solutions (default 1000)"
+    )
     options.add(parser, StudyOptions)
 
 

@@ -16,28 +16,28 @@ from kbengine.errors import KBEngineError, KBEngineWarning
 from kbengine.options import OPTIONS, checked
 
 COMMANDS = {
-    "demo": "compute the published comparison on the Wisconsin data",
-    "predict": "the outcome and the rule for each row, as CSV",
-    "explain": "which rule fires on one instance, and why",
-    "compare": "how alike knowledge bases are",
-    "score": "how good knowledge bases are, and which is best",
-    "check": "prove gaps, conflicts, dead rules and redundant parts",
-    "diff": "prove where two knowledge bases disagree",
-    "verify": "prove or refute properties, such as that a feature is ignored",
-    "report": "one HTML page on knowledge bases, to hand to a colleague",
-    "simplify": "an equivalent knowledge base that is never larger",
-    "merge": "one knowledge base from the vote of several",
-    "revise": "the few edits that make rules fit the labels, or a model",
-    "extract": "rules from a black box, by GridEx, GridREx or CART",
-    "tune": "search extractors for the best theory",
-    "plot": "draw theories, explanations, similarity or quality",
+    "demo": "recompute the published tables for the Wisconsin data",
+    "predict": "print each row's outcome and the rule that fired, as CSV",
+    "explain": "show which rule fires on one instance, and why",
+    "compare": "measure how similar knowledge bases are",
+    "score": "measure accuracy, size and coverage, and rank by them",
+    "check": "find gaps, conflicts, dead rules and redundant tests",
+    "diff": "show where two knowledge bases disagree",
+    "verify": "prove a property of the rules, or find a counterexample",
+    "report": "write an HTML report on knowledge bases",
+    "simplify": "shorten the rules without changing their answers",
+    "merge": "combine several knowledge bases by a vote",
+    "revise": "suggest edits that make rules fit labels or a model",
+    "extract": "extract rules from a black-box model",
+    "tune": "try many extraction settings, and keep the best rules",
+    "plot": "draw rules, metrics or a goal's search tree",
     "convert": "write rules as Prolog, text, CSV or JSON",
-    "query": "ask a Prolog goal about knowledge bases",
-    "why": "the proof of any goal, or why it fails",
-    "test": "run plunit tests, and say why each failure fails",
-    "grade": "mark submissions against a reference",
-    "repl": "a Prolog top level over knowledge bases",
-    "mcp": "serve these tools to a model, by the Model Context Protocol",
+    "query": "run a Prolog goal, and print its solutions",
+    "why": "show why a Prolog goal succeeds or fails",
+    "test": "run plunit tests, and explain each failure",
+    "grade": "grade Prolog homework against a reference solution",
+    "repl": "start an interactive Prolog top level",
+    "mcp": "start a Model Context Protocol server for AI agents",
 }
 _BAD_INPUT, _INTERRUPTED, _PIPE_CLOSED = 2, 130, 141
 
@@ -54,7 +54,10 @@ def command_parser(name: str) -> argparse.ArgumentParser:
     """Each command's module has ``add_arguments(parser)`` and ``run(arguments) -> exit status``."""
     module = import_module(f"kbengine.cli.commands.{name}")
     parser = argparse.ArgumentParser(
-        f"kbengine {name}", description=module.__doc__, allow_abbrev=False
+        f"kbengine {name}",
+        description=module.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
     )
     module.add_arguments(parser)
     parser.set_defaults(run=module.run)
@@ -66,8 +69,11 @@ def _parse(words: Sequence[str]) -> argparse.Namespace:
         return command_parser(words[0]).parse_intermixed_args(words[1:])
     parser = argparse.ArgumentParser(
         "kbengine",
-        description="Explain, compare and score Prolog knowledge bases.",
-        epilog="Exit status: 0 success, 1 a finding, 2 bad input or a limit.",
+        description="Run, explain, compare and verify knowledge bases: Prolog programs, other "
+        "rule sets, and saved models. For a command's options and an example, run kbengine "
+        "COMMAND --help.",
+        epilog="Exit status: 0 on success; 1 for a finding, such as a defect, a difference or a "
+        "goal with no solution; 2 for bad input or an exceeded limit.",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show the version and exit")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)

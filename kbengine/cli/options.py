@@ -121,26 +121,33 @@ def instance(
 _OWN: dict[str, dict[str, Any]] = {
     "data": {
         "metavar": "FILE",
-        "help": "the rows: CSV, TSV, JSON, JSON Lines, ARFF, Parquet or xlsx; - is standard input",
+        "help": "read the rows from this CSV, TSV, JSON, JSON Lines, ARFF, Parquet or xlsx file; - "
+        "reads standard input",
     },
     "min": {
         "metavar": "FIGURE=X",
         "type": minimum,
         "action": "append",
         "default": [],
-        "help": "demand at least X, as in 'recall(CLASS)=0.95'; may be repeated",
+        "help": "require a metric to be at least X, and exit with 1 if it is not; may be repeated",
     },
-    "output": {"metavar": "FILE", "help": "write to this file, whole or not at all"},
+    "output": {"metavar": "FILE", "help": "write the result to this file"},
     "to": {
         "choices": get_args(Notation),
-        "help": "the notation to write (default: by the file's ending, else prolog)",
+        "help": "write the rules in this notation (default: from the output file's extension, or "
+        "else prolog)",
     },
-    "table": {"choices": ("markdown", "latex"), "help": "print the tables in this markup"},
-    "reading": {"action": "store_true", "help": "first say how the rules were read"},
-    "json": {"action": "store_true", "help": "print JSON"},
+    "table": {"choices": ("markdown", "latex"), "help": "print the tables as Markdown or LaTeX"},
+    "reading": {
+        "action": "store_true",
+        "help": "first print how the rules were read: the decision predicate, the features and any "
+        "assumptions",
+    },
+    "json": {"action": "store_true", "help": "print the result as JSON"},
 }
 WRITING = ("output", "to")
-MODEL = "rules, a tree ensemble, or column:NAME for a column of predictions"
+RULES = "a knowledge base: a file of rules in any supported format, or a saved model"
+MODEL = "a file of rules, a saved model, or column:NAME for a column of predictions"
 
 _HEADINGS = {
     each.name: heading
@@ -256,8 +263,8 @@ def add_open(parser: argparse.ArgumentParser) -> None:
         metavar="NAME/ARITY",
         action="append",
         default=[],
-        help="a predicate that may hold any facts; may be repeated (default: those that are "
-        "dynamic or not defined)",
+        help="assume that this predicate could have any facts; may be repeated (default: every "
+        "predicate that is dynamic or not defined)",
     )
 
 
@@ -267,5 +274,6 @@ def add_facts(parser: argparse.ArgumentParser) -> None:
         metavar="[NAME=]FILE",
         action="append",
         default=[],
-        help="records as facts, from a table or an SQLite database; may be repeated",
+        help="load each row of a table or an SQLite database as a fact; NAME names the predicate; "
+        "may be repeated",
     )

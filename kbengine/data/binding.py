@@ -43,10 +43,16 @@ def _unbound(feature: Feature, found: Sequence[str], columns: Sequence[str], sou
     hint = suggestion(feature.name, columns) or f" It has {listing(columns) or 'nothing'}."
     if source == INSTANCE and feature.spellings:
         given = listing(columns) or "nothing"
-        return f"the instance has no {feature.name}, only {given}. Give it, as ? if it is missing."
+        return (
+            f"the instance has no {feature.name}, only {given}. Give its value, or ? if it is "
+            "missing."
+        )
     if not feature.spellings:
         fix += f" If it is the outcome, give its number to {option('outcome')}."
-        return f"{feature.name} has no name in any clause, to find it by in {source}.{hint} {fix}"
+        return (
+            f"{feature.name} has no name in any clause, so it cannot be found in {source}.{hint} "
+            f"{fix}"
+        )
     if feature.is_lookup:
         predicate = f"{feature.name}/{1 if feature.is_flag else 2}"
         return f"{predicate} is not defined, and {source} has no {feature.name}.{hint}"

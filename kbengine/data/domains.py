@@ -193,7 +193,7 @@ class Expectation:
             if word in self.usage.constants and bit not in self.usage.constants:
                 raise DataError(
                     f"one rule takes {self.name} as a number, and another tests it for {word}. "
-                    f"Test it for {bit:g} there, which a cell that is {word} then matches.",
+                    f"Test for {bit:g} instead; a cell that holds {word} will match it.",
                     Location(table.source),
                 )
 
@@ -340,7 +340,8 @@ class Expectation:
             return Axis(self.name, Kind.INTEGER if is_counted else Kind.REAL, ends)
         if seen.points() is None:
             raise DataError(
-                f"{self.name} holds words among very many numbers. Correct them, or declare it."
+                f"{self.name} has some words among many different numbers. Correct them, or "
+                "declare its type with feature/2."
             )
         return Axis(self.name, Kind.CATEGORY, seen)
 

@@ -157,7 +157,7 @@ def _amounts(
             if fractions.cast(pl.Float64).n_unique() < fractions.n_unique():
                 field.warn(
                     f"{padded[0]} is kept as text, since the column spells one number in two "
-                    f"ways. If they are amounts, give {option('decimal')}."
+                    f"ways. If they are numbers, give {option('decimal')}."
                 )
                 return None
             field.warn(
@@ -257,5 +257,5 @@ def _atom(text: str) -> str:
     if text.isascii():
         return str.__str__(text)
     if found := _SURROGATE.search(text):
-        raise DataError(f"holds {found[0]!a}, which is half of a character. Remove it.")
+        raise DataError(f"holds {found[0]!a}, which is an unpaired Unicode surrogate. Remove it.")
     return unicodedata.normalize("NFC", str.__str__(text))

@@ -114,7 +114,9 @@ def is_regression(
     words = sorted(text for text in texts if not (has_formula and is_long_integer(text)))
     has_numbers = has_formula or len(words) < len(outcomes)
     if words and (task == "regression" or (options["tolerance"] and not has_numbers)):
-        raise OptionError(f"that needs numeric outcomes, and these are {listing(words)}.")
+        raise OptionError(
+            f"regression and a tolerance need numeric outcomes, but these are {listing(words)}."
+        )
     if task is not None or words:
         return task == "regression"
     if has_formula or options["tolerance"] is not None:

@@ -81,7 +81,9 @@ def _sources(facts: object) -> Iterator[tuple[str | None, Data]]:
         elif isinstance(each, Mapping):
             for name, source in each.items():
                 if not (isinstance(name, str) and _NAME.fullmatch(name)):
-                    raise OptionError(f"{name!r} cannot name a relation. Use a word, as in order.")
+                    raise OptionError(
+                        f"{name!r} cannot be a predicate's name. Use a word, such as orders."
+                    )
                 yield name, source
         else:
             raise OptionError(
@@ -124,7 +126,9 @@ def _check(named: _Named, namesakes: Sequence[_Named]) -> None:
     if not table.columns:
         raise DataError("has no columns, so its facts would have no arguments.", place)
     if not named.name:
-        raise DataError(f"has no letters to name a relation with. {_RENAME}", place)
+        raise DataError(
+            f"has no letters in its name, so no predicate can be named after it. {_RENAME}", place
+        )
     if built_in(predicate := Indicator(named.name, len(table.columns))):
         raise DataError(f"would be {predicate}, which is built into Prolog. {_RENAME}", place)
     for first in namesakes[:1]:

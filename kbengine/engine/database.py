@@ -89,7 +89,9 @@ class Database:
         """The garbage collector may close a query, and so commit, during another commit."""
         with deadline.holding(self._lock):
             if self._is_busy:
-                raise KBEngineError("a query was dropped in mid-change, and did not clean up.")
+                raise KBEngineError(
+                    "a query was abandoned while it was making a change, and did not clean up."
+                )
             self._is_busy = True
             try:
                 yield

@@ -436,7 +436,7 @@ class Engine:
 
         snapshot = self._database.update(plan)
         if caller.author == "client" and snapshot.home in snapshot.below(name)[:-1]:
-            warn(f"goals still go to {snapshot.home}, unless they name {name}.")
+            warn(f"goals still run in {snapshot.home}, unless they name {name}.")
         return snapshot.knowledge_base(name)
 
     def _locks(self, name: str, layer: Layer) -> bool:
@@ -446,6 +446,6 @@ class Engine:
     def _check_trust(self, given: Options) -> None:
         if self._database.store and given["trust"]:
             raise OptionError(
-                f"{option('trust')} cannot go with {option('store')}: whoever can write to the "
-                "store could then run anything."
+                f"{option('trust')} cannot be combined with {option('store')}: whoever can write "
+                "to the store could then run anything."
             )

@@ -117,7 +117,10 @@ def _gathering(snapshot: Snapshot) -> list[Edit]:
         own = snapshot.view(name).predicates
         if rival := next((base for base in bases if snapshot.view(base).predicates & own), None):
             shared = listing(sorted(snapshot.view(rival).predicates & own), 3)
-            warn(f"{rival} also defines {shared}, so {name} is set aside. Use ask({name}, Goal).")
+            warn(
+                f"{rival} also defines {shared}, so goals do not run in {name} by default. Use "
+                f"ask({name}, Goal)."
+            )
         else:
             bases.insert(0, name)
     is_same = USER in snapshot.layers and tuple(bases) == layer.bases

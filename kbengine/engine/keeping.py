@@ -40,9 +40,12 @@ def _check(term: Term, location: Location | None) -> None:
             text = part.name if isinstance(part, Compound) else getattr(part, "text", part)
             if isinstance(text, Blob):
                 what = "a dict" if isinstance(part, Compound) else f"the handle {text}"
-                raise RulesError(f"a clause cannot keep {what}. Use plain terms.", location)
+                raise RulesError(f"a clause cannot store {what}. Use plain terms.", location)
             if isinstance(text, str) and (found := _SURROGATE.search(text)):
-                problem = f"U+{ord(found[0]):X} is half a character, which a clause cannot keep."
+                problem = (
+                    f"U+{ord(found[0]):X} is an unpaired Unicode surrogate, which a clause cannot "
+                    "store."
+                )
                 raise RulesError(problem, location)
         level, depth = [inner for part in level for inner in arguments(part)], depth + 1
         limits.NESTING.check(depth - 1, location)

@@ -25,7 +25,7 @@ def keywords(options: Term, *groups: Any) -> Any:
                 found[name] = str(value).replace("_", "-") if is_choice else value
             case _:
                 forms = (n if each.type is bool else f"{n}(_)" for n, each in allowed.items())
-                raise OptionError(f"{write_term(option)} is no option. Use {listing(forms)}.")
+                raise OptionError(f"{write_term(option)} is not an option. Use {listing(forms)}.")
     return found
 
 

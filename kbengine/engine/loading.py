@@ -48,7 +48,9 @@ def loading(
             old.version.origin, version.origin
         )
         if lost and not is_reset:
-            warn(f"{name} is replaced by other rules, and its {counted(lost, 'change')} with it.")
+            warn(
+                f"{name} is replaced by other rules, which discards its {counted(lost, 'change')}."
+            )
     if (
         (imported := _with_records(changes, relations)) != changes
         or not old
@@ -147,7 +149,8 @@ class _Edition:
             if others := self._new_clauses(predicate):
                 warn(
                     f"{self._name}: {clause.shown} was retracted, and is no longer in the file. "
-                    f"The file now has {listing((each.shown for each in others), 3)} That holds."
+                    f"The file now has {listing((each.shown for each in others), 3)} That is now "
+                    "in effect."
                 )
 
     def closed(self, version: Version, before: Fixed, now: Fixed) -> Version:
@@ -169,7 +172,10 @@ class _Edition:
         if not undone:
             return version
         shown = listing(dict.fromkeys(undone), 3)
-        warn(f"{self._name}: the file now fixes what had been changed, and it holds: {shown}")
+        warn(
+            f"{self._name}: these changes are undone, since the file now locks what they changed: "
+            f"{shown}"
+        )
         return Version.of(version.origin, version.key, kept)
 
     def check_additions(self, before: Fixed, stack: Sequence[Layer], is_locked: bool) -> None:
@@ -186,10 +192,13 @@ class _Edition:
                 )
                 if is_locked:
                     raise RulesError(f"{problem}. Retract what was added, or declare it dynamic.")
-                warn(f"{problem}. Both hold.")
+                warn(f"{problem}. Both the file's clauses and the added ones are in effect.")
             elif new := {_key(clause.term) for clause in self._new_clauses(predicate)}:
                 if twice := [clause.shown for clause in clauses if _key(clause.term) in new]:
-                    warn(f"{self._name}: added, and now in the file too: {listing(twice, 3)}")
+                    warn(
+                        f"{self._name}: these clauses were added earlier, and are now in the file "
+                        f"too: {listing(twice, 3)}"
+                    )
 
 
 def _ids(version: Version) -> Iterator[range]:

@@ -88,7 +88,7 @@ class Caller:
             self._check_program(snapshot, edit)
         elif layer and (closed := self._closed(snapshot, name)):
             if not isinstance(edit, Amendment):
-                what = "it" if name in closed else f"{name}, which it lies on,"
+                what = "it" if name in closed else f"its base {name}"
                 problem = f"{what} cannot be replaced or unloaded"
                 raise SandboxError(f"{next(iter(closed))} is locked, so {problem}.")
             _check_facts(name, closed, edit.changes)
@@ -153,8 +153,8 @@ def _check_facts(name: str, closed: Mapping[str, Fixed], changes: Iterable[Chang
             is_free = name not in closed and predicate and not fixed.has_say_in(predicate)
             if not is_free and (problem := _problem(change, fixed)):
                 raise SandboxError(
-                    f"{locked} is locked, so {problem}. It takes facts without variables, of "
-                    "predicates that it declares dynamic or does not define."
+                    f"{locked} is locked, so {problem}. It accepts only facts without variables, "
+                    "for predicates that it declares dynamic or does not define."
                 )
 
 

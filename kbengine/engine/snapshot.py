@@ -95,7 +95,7 @@ class Snapshot:
             if not bases:
                 found.setdefault(pending.pop())
             elif pending[-1] in begun:
-                raise OptionError(f"{pending[-1]} cannot lie on top of itself.")
+                raise OptionError(f"{pending[-1]} cannot be a layer on top of itself.")
             else:
                 begun.add(pending[-1])
                 pending += reversed(bases)
@@ -167,7 +167,10 @@ class Snapshot:
             case Drop(name):
                 self.layer(name)
                 if above := self.above(name):
-                    raise OptionError(f"{listing(above)} lies on {name}. Unload that first.")
+                    raise OptionError(
+                        f"{name} is a base of {listing(above)}. Unload the layers on top of it "
+                        "first."
+                    )
                 del layers[name]
                 self._made.pop(name, None)
             case Amendment(name, before, changes, version):

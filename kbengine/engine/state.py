@@ -86,7 +86,7 @@ class State:
         for loaded in map(self.loaded, self.theories()):
             if loaded.evaluator().theory.shape.lookups:
                 return rows_for(loaded, None)
-        fix = advice(" Give them with {}, which an Engine takes in attach.", "data")
+        fix = advice(" Give them with {} (on an Engine, call attach).", "data")
         raise DataError(f"that goal needs rows.{fix}")
 
     def _study(self, *names: Term, **more: Any) -> Study:

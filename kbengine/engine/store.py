@@ -46,7 +46,7 @@ _PROBLEMS = {
     sqlite3.SQLITE_FULL: "the disk is full, so nothing was changed. Free some space.",
     sqlite3.SQLITE_IOERR: "the disk failed or is full, so nothing was changed.",
     sqlite3.SQLITE_READONLY: "the store cannot be written, so nothing was changed.",
-    sqlite3.SQLITE_CANTOPEN: "the store cannot be opened. Is its folder there, and yours to write?",
+    sqlite3.SQLITE_CANTOPEN: "the store cannot be opened. Is its folder there, and writable?",
     sqlite3.SQLITE_BUSY: "another process kept the store locked for the time limit of {limit:g} s, "
     "so nothing was changed. End that process, or raise {option}.",
 }
@@ -137,7 +137,9 @@ class Store:
     def _confirm_file(self) -> None:
         """A change counts only if it went to the file that is there now."""
         if not (self._file and os.path.samestat(self._file, now := self._status())):
-            raise self._error("the store was replaced during this change, which is not in it.")
+            raise self._error(
+                "the store was replaced during this change, so the change was not saved."
+            )
         self._file = now
 
     def _status(self) -> os.stat_result:

@@ -152,6 +152,7 @@ class Transaction:
 
 def _conflict() -> Conflict:
     return Conflict(
-        "another caller changed what the goal relies on after it had given an answer or read a "
-        "reply, so it could not start again. Its changes since then were dropped. Ask it again."
+        "another caller changed data that this goal had read. The goal could not be retried, "
+        "since it had already given an answer or read input, so its later changes were dropped. "
+        "Ask it again."
     )

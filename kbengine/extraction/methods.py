@@ -48,7 +48,7 @@ class ExtractionTask:
             raise OptionError(f"{method} takes {', '.join(known)}; not {foreign[0]}.")
         if method == "gridrex" and not self.is_regression:
             raise OptionError(
-                "GridREx gives quantities. For classes use GridEx, or else "
+                "GridREx is for regression. For classes use GridEx, or else "
                 f"{option('task', 'regression')}."
             )
         examples, answers = self.examples, AnswerEncoder(self.is_regression)

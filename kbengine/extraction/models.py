@@ -56,7 +56,7 @@ def _model(name: str, is_regression: bool, rows: int, seed: int) -> Any:
     kind = "Regressor" if is_regression else "Classifier"
     if name == "nb":
         if is_regression:
-            raise OptionError("naive Bayes gives classes, and the target is a quantity.")
+            raise OptionError("naive Bayes is for classification, but this task is regression.")
         return naive_bayes.GaussianNB()
     if name in ("gb", "rf"):
         family = "GradientBoosting" if name == "gb" else "RandomForest"

@@ -54,7 +54,7 @@ def slice_counts(
     for name, count in (slices if isinstance(slices, Mapping) else _pairs(str(slices))).items():
         if len(found := Feature.called(str(name)).candidates(names)) != 1:
             raise OptionError(
-                f"{option('slices')} names {name}, which is no "
+                f"{option('slices')} names {name}, which is not a "
                 f"feature.{suggestion(str(name), names)}"
             )
         counts[names.index(found[0])] = _count(count)

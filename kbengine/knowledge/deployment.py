@@ -24,8 +24,9 @@ def require_cut_off(read: Iterable[Program], options: Options) -> None:
     if (wanted := options["threshold"]) is not None:
         if not any(Deployed(wanted) in each.annotations for each in read):
             raise OptionError(
-                f"{option('threshold')} applies as a model of two classes is read, and none is "
-                "read here. Rules, and a theory that was read before, keep their own cut-off."
+                f"{option('threshold')} applies only when a two-class model is loaded, and none "
+                "is loaded here. It cannot change the cut-off of rules, or of a model that is "
+                "already loaded."
             )
 
 

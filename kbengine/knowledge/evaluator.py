@@ -170,8 +170,16 @@ class Evaluator:
     def overrule(self, where: str) -> None:
         """Prolog has disputed the regions, so from now on it is asked for everything."""
         location = self.theory.written.at(0)
-        warn(f"its regions and Prolog disagree on {where}, so only Prolog is used.", location)
-        obstacle = Obstacle(location, "differs from its regions", is_of_clause=False)
+        warn(
+            f"kbengine's analysis of the rules and Prolog disagree on {where}, so only Prolog is "
+            "used.",
+            location,
+        )
+        obstacle = Obstacle(
+            location,
+            "gives different answers in Prolog than kbengine's analysis predicts",
+            is_of_clause=False,
+        )
         self.decisions = self.decisions.disowned(obstacle)
 
     def for_prolog(self, cells: Sequence[Cell]) -> Sequence[Term | None]:
@@ -211,7 +219,7 @@ class Evaluator:
         met = Matcher([error.condition for error in errors]).first(rows[chosen])
         for row in np.flatnonzero(met >= 0):
             place = self.theory.written.at(errors[met[row]].line)
-            raise RowError("The arithmetic has no result.", place, int(chosen[row]))
+            raise RowError("The arithmetic has no defined result.", place, int(chosen[row]))
 
     def _ask_prolog(self, rows: Rows) -> Firings:
         rules, terms = self.runtime.session.fire(
@@ -266,5 +274,8 @@ def can_confirm() -> bool:
 
 @cache
 def _say_prolog_is_absent() -> bool:
-    warn("SWI-Prolog is not installed, so the answers come from the regions alone.")
+    warn(
+        "SWI-Prolog is not installed, so the answers come from NumPy alone and are not "
+        "cross-checked."
+    )
     return False

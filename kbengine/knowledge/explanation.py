@@ -132,7 +132,7 @@ class Explanation(Worded):
         if self.proof and _says_more_than_premises(self.proof):
             yield section("Proof", self.proof.text.splitlines(), verb("proof"))
         if self.rule:
-            unknown = ["not a union of boxes, or too many to list"]
+            unknown = ["too complex to list as ranges of the features"]
             boxes = unknown if self.region is None else boxes_of(self.region).lines()
             yield section(f"Region ({self._mode})", boxes, verb("to_dict"))
 

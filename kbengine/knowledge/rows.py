@@ -65,7 +65,7 @@ def _warn_of_strangers(loaded: LoadedProgram, names: Sequence[str]) -> None:
     for name in names if all(f.position is None for f in theory.features) else ():
         if name not in known:
             hint = suggestion(name, (feature.name for feature in theory.features))
-            warn(f"{name} is no feature of {loaded.name}, so it has no effect.{hint}")
+            warn(f"{name} is not a feature of {loaded.name}, so it has no effect.{hint}")
 
 
 def answers_on(

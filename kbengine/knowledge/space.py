@@ -112,8 +112,8 @@ class FeatureSpace:
             own = foreign(one, other), foreign(other, one)
             if all(own):
                 warn(
-                    f"{listing(own[0])} and {listing(own[1])} are taken for different features. "
-                    f"If they are the same, name them alike, or use {option('features')}."
+                    f"{listing(own[0])} and {listing(own[1])} are treated as different features. "
+                    f"If they are the same, give them the same name, or use {option('features')}."
                 )
 
     def _warn_of_unused(self, known: Sequence[str]) -> None:
@@ -122,7 +122,7 @@ class FeatureSpace:
         for name in self._declared:
             is_unknown = name not in used and names.key(name) not in keys
             if is_unknown and (hint := suggestion(name, known)):
-                warn(f"the domain declares {name}, which is no feature.{hint}")
+                warn(f"the domain declares {name}, which is not a feature.{hint}")
 
     @property
     def names(self) -> list[str]:

@@ -83,8 +83,9 @@ def explained(found: Found | None, opening: Opening | None = None) -> Why:
     why = Why({"true": True, "false": False}.get(str(truth)), read_proof(proof))
     if opening is None:
         return why
-    notes = ["There may be other sets, none of them smaller."] * (extent == "part")
+    notes = ["There may be other sets of facts, but none is smaller."] * (extent == "part")
     notes += [
-        f"No predicate is open. Declare one dynamic{advice(', or choose it with {}', 'open')}."
+        "No predicate is open to new facts. Declare one "
+        f"dynamic{advice(', or choose it with {}', 'open')}."
     ] * (not opening.open)
     return replace(why, needs=tuple(map(opening.texts, arguments(needs))), notes=tuple(notes))

@@ -44,7 +44,7 @@ def bounded(result: Json, reworded: Rewording = lambda text, _: text) -> Json:
         notes = [*shown.pop("truncated", []), *truncator.notes]
         shown["truncated"] = notes[:_MOST_NOTES]
         if (unlisted := len(notes) - _MOST_NOTES) > 0:
-            shown["truncated"].append(f"and {unlisted:,} more cuts")
+            shown["truncated"].append(f"and {unlisted:,} more truncations")
         if not items or len(dumps(shown)) <= _MOST_CHARACTERS:
             return shown
         items, characters = items // 2, max(characters // 2, _LEAST_TEXT)

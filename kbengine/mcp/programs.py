@@ -238,7 +238,7 @@ class Why(Timed, Proving):
     """
 
     goal: str = Field(description="such as `refund(order7)`")
-    knowledge_base: str | None = Field(None, description="needed only if several stand apart")
+    knowledge_base: str | None = Field(None, description="needed only if there are several")
     parameters: dict[str, Any] | None = Field(None, description=_PARAMETERS)
     assuming: list[str] = Field([], description=_ASSUMING)
     needs: bool = Field(False, description="add the smallest sets of facts that would make it hold")

@@ -45,7 +45,7 @@ class Excerpt:
         if not self.cuts:
             return []
         goals, depth = listing(dict.fromkeys(self.cuts.values()), 3), min(map(len, self.cuts))
-        return [f"{place}: whole to `depth` {depth}; steps are left out under {goals}"]
+        return [f"{place}: complete down to `depth` {depth}; steps are left out under {goals}"]
 
     def to_dict(self) -> Json:
         """Under the key that ``kbengine why`` has for its form."""

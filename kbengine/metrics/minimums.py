@@ -24,7 +24,7 @@ def check(minimums: Mapping[str, float], figures: Collection[str]) -> None:
             choices = (*figures, "recall(CLASS)", "precision(CLASS)")
             check_choice("the figure of a minimum", name, choices)
         if not 0 <= least <= 1:
-            raise OptionError(f"the minimum for {name} must lie from 0 to 1, not {least}.")
+            raise OptionError(f"the minimum for {name} must be from 0 to 1, not {least}.")
 
 
 def missed(

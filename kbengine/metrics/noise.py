@@ -51,7 +51,7 @@ def normal(
 def verdict(p_value: float | None) -> str:
     """What a difference is, in words."""
     if p_value is None:
-        return "untested, for want of rows"
+        return "not tested (too few rows)"
     chance = "< 0.001" if p_value < 0.001 else f"= {p_value:.2g}"
     return f"{'more than' if p_value <= LEVEL else 'within'} noise (p {chance})"
 

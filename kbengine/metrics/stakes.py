@@ -23,5 +23,5 @@ def label_named(name: str, given: Any, labels: Collection[K], key: Callable[[Any
     for label in labels:
         if key(label) == key(given):
             return label
-    hint = suggestion(str(given), map(str, labels)) or f" They are {listing(labels)}."
-    raise OptionError(f"{option(name)} names {given}, which is no label.{hint}")
+    hint = suggestion(str(given), map(str, labels)) or f" The labels are {listing(labels)}."
+    raise OptionError(f"{option(name)} names {given}, which is not a label.{hint}")

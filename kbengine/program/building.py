@@ -24,7 +24,7 @@ _LOOSE = {"<=": 2, "in": 2, "not_in": 2, "not": 1, "|": 2}
 _CUT_AND_CHECK = make(",", "!", "$")
 """``$`` cuts too. Written out like this, no analysis can miss that."""
 _NO_HEADS = {(",", 2), (";", 2), ("->", 2), ("=", 2), ("is", 2), ("\\+", 1), ("=>", 2)}
-_NO_COMPARISON = "=> is no comparison. Write >= instead."
+_NO_COMPARISON = "=> is not a comparison. Write >= instead."
 _TOO_LONG = 10**limits.DIGITS.most
 _NEEDS_A_LOOK = re.compile(r"[$\\]")
 _MAY_BE_LOOSE = re.compile(r"<=|\||\$|\b(in|not|not_in|otherwise)\b|\din\b")
@@ -78,7 +78,9 @@ def build_program(
     declarations, skipped = directives.sorted_out(to_declare)
     for goal, line in skipped:
         is_file = directives.loads_a_file(goal)
-        reason = "this text can load no file" if is_file else "it is not supported"
+        reason = (
+            "rules that are given as text cannot load files" if is_file else "it is not supported"
+        )
         report(directives.skipping(goal, reason), Location(source, line))
     program = Program(source, clauses, declarations, axes, features, texts=texts, skipped=skipped)
     declared = [*under, *(term for term, _ in declarations)]

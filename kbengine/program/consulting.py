@@ -328,7 +328,7 @@ class _Consultation:
         assert self._first
         source = str(Path(self._source).parent / os.path.relpath(path, self._first.parent))
         if path in self._open and goal.name in ("consult", "include"):
-            problem = f"{source} is already being read, so this would never end."
+            problem = f"{source} is already being read, so loading it here would loop forever."
             raise RulesError(f"{problem} Use ensure_loaded/1.", location)
         if goal.name == "include":
             yield self._file(self._text(path, source, location), source, path, module, consulted)
@@ -413,5 +413,5 @@ class _Consultation:
         except (SandboxError, LimitError) as error:
             raise type(error)(error.message, error.location or location) from None
         except RulesError as error:
-            self._skip(make("if", condition), line, f"it is taken as false: {error.message[:-1]}")
+            self._skip(make("if", condition), line, f"it is treated as false: {error.message[:-1]}")
             return False

@@ -84,10 +84,10 @@ def in_one_spelling(text: str, order: Order | None) -> str:
     if is_iso(text) or (parts := _parts(text)) is None:
         return respelt(text)
     if len(parts["year"]) < 4:
-        raise DateError("has no year of four digits.")
+        raise DateError("has no four-digit year.")
     readings = {each: day for each in _ORDERS if (day := _day(parts, each))}
     if not readings:
-        raise DateError("is no day of the calendar.")
+        raise DateError("is not a valid date.")
     if order and order not in readings:
         raise DateError(f"cannot be read {order}, as the other dates are.")
     if not order and len(set(readings.values())) > 1:

@@ -70,7 +70,8 @@ def read_axis(fact: Term, location: Location, normalise: Normaliser = by_value) 
                 return Axis(name, Kind.CATEGORY, Side.of(_as_cells(values, normalise)))
         case Compound("feature", (_, "text")):
             raise RulesError(
-                "text changes what the rules mean, so declare it among them.", location
+                "feature(Name, text) changes what the rules mean, so declare it in the rule file.",
+                location,
             )
     raise RulesError(
         f"{write_term(fact)} is not a domain. Write feature(Name, Domain), with {_FORMS}.", location

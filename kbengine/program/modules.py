@@ -229,7 +229,7 @@ class Names:
         owners = " and ".join(owner.name for owner in self._owners[predicate])
         return RulesError(
             f"modules mean different things by {predicate}, which is defined in {owners}, and it "
-            f"is not plain which {predicate.name} is meant here. Rename one of them.",
+            f"is not clear which {predicate.name} is meant here. Rename one of them.",
             Location(self._source, line),
         )
 

@@ -222,6 +222,6 @@ class Policy:
     def assumptions(self, used: Collection[Indicator]) -> Iterator[str]:
         if samples := sorted({each.predicate for each in self.samples if each.predicate in used}):
             yield (
-                f"{self.whole.source}: the facts of {listing(samples)} are set aside, since any "
-                "facts may take their place."
+                f"{self.whole.source}: the facts of {listing(samples)} are ignored, since the "
+                "analysis covers all possible facts."
             )

@@ -228,7 +228,9 @@ class Loading:
             place = f" at {error.location}" if error.location and error.location.line else ""
             problem = f"stopped{place}. {error.message}"
         elif beneath:
-            problem = f"cannot retract the clauses of {beneath[0].predicate} that lie beneath."
+            problem = (
+                f"cannot retract the clauses of {beneath[0].predicate} that are in a base layer."
+            )
         elif is_late:
             problem = "cannot change how later quotes are read. Set that flag in a directive."
         elif not effect.has_succeeded:

@@ -24,8 +24,8 @@ RuleTuple: TypeAlias = tuple[int | None, ...]
 """For each theory, the first rule with the outcome that it gives: 0 for none, None if unknown."""
 
 ROUNDING = (
-    "Rounding may decide a tie: what holds in exact arithmetic could be neither proved nor refuted "
-    "for the floats that Prolog computes."
+    "Rounding may decide a tie. The claim holds in exact arithmetic, but could be neither proved "
+    "nor refuted in Prolog's floating-point arithmetic."
 )
 
 
@@ -124,7 +124,9 @@ class Reasoner(ABC):
     @property
     def doubts(self) -> list[str]:
         """Sentences on why questions of this job were left open, where that is known."""
-        return [f"The search passed {self.spent}."] * bool(self.spent) + [ROUNDING] * self.is_tied
+        return [f"The search stopped at {self.spent} before it finished."] * bool(self.spent) + [
+            ROUNDING
+        ] * self.is_tied
 
     @abstractmethod
     def witness(self, instances: Instances) -> Part | Literal[False] | None:

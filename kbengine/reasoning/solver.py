@@ -86,7 +86,7 @@ class Solver(Cubes):
     def spent(self) -> str | None:
         if self._grid.budget.deadline.has_passed:
             return "the time limit"
-        return "its budget" if self._seconds <= 0 else None
+        return "the built-in work limit" if self._seconds <= 0 else None
 
     @contextmanager
     def _timed(self) -> Iterator[None]:

@@ -36,8 +36,8 @@ class Samples(Assumption):
 
     def __str__(self) -> str:
         return (
-            f"the facts of {listing(self.predicates)} are set aside as sample data, "
-            "and taken for features that may hold anything."
+            f"the facts of {listing(self.predicates)} are set aside as sample data, and treated "
+            "as features that can have any value."
         )
 
 
@@ -65,7 +65,7 @@ class Findings(Assumption):
 @dataclass(frozen=True)
 class Ranges(Assumption):
     def __str__(self) -> str:
-        return "between/3 tests a closed range, and so takes fractions too."
+        return "between/3 tests a closed range, so it accepts fractions too."
 
 
 @dataclass(frozen=True)
@@ -79,8 +79,8 @@ class Open(Doubt):
 
     def __str__(self) -> str:
         return (
-            f"{self.predicate} is dynamic, so it may come to hold any facts, and only those that "
-            "it has now were tried. If they are all, do not declare it dynamic."
+            f"{self.predicate} is dynamic, so it may gain any facts, but only its current facts "
+            "were tried. If it never changes, do not declare it dynamic."
         )
 
 
@@ -106,9 +106,9 @@ class MaybeSamples(Doubt):
 
     def __str__(self) -> str:
         return (
-            f"the facts of {self.predicate} may be all that there are, or only samples. If they "
+            f"the facts of {self.predicate} could be a complete table or only samples. If they "
             f"are samples, declare it dynamic. If not, declare {self.key} with feature/2."
-            + advice(" The columns of {} also settle it.", "data")
+            + advice(" Giving {} with matching columns also resolves this.", "data")
         )
 
 
@@ -120,12 +120,13 @@ class SharedField(Doubt):
     def __str__(self) -> str:
         return (
             f"{listing(self.records)} each have a field {self.name}, and only equal values were "
-            f"tried. If they may differ, name them apart. If not, {_to_declare(self.name)}."
+            "tried. If they may differ, give them different names. If not, "
+            f"{_to_declare(self.name)}."
         )
 
 
 def _if_single(name: str) -> str:
-    return f"If it holds one, {_to_declare(name)}."
+    return f"If it has only one value, {_to_declare(name)}."
 
 
 def _to_declare(name: str) -> str:

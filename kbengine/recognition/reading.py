@@ -66,17 +66,20 @@ class Reading:
         match self.shape.outcome:
             case _ if self.places:
                 number = self.places.outcome + 1
-                yield f"{decision} decides, and the outcome is its argument {number}."
+                yield (
+                    f"the decision predicate is {decision}, and the outcome is its argument "
+                    f"{number}."
+                )
                 for place in self.places.others:
-                    yield f"its argument {place + 1} is another result, and no feature."
+                    yield f"its argument {place + 1} is another result, not a feature."
             case _ if self.written.decision:
                 yield "the first rule that holds decides."
             case OutcomeIn.LAST_ARGUMENT:
-                yield f"{decision} decides, and the outcome is its last argument."
+                yield f"the decision predicate is {decision}, and the outcome is its last argument."
             case OutcomeIn.PRINTED_TEXT:
-                yield f"{decision} decides, and the outcome is what it prints."
+                yield f"the decision predicate is {decision}, and the outcome is what it prints."
             case OutcomeIn.PREDICATE_NAME:
-                yield f"the outcome is the name of the first that holds of {decision}."
+                yield f"the outcome is the name of the first of {decision} that succeeds."
         names = listing(map(_described, self.features), _MOST_NAMED)
         yield f"the features are {names}." if names else "there are no features."
 

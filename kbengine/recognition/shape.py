@@ -255,8 +255,8 @@ def _doubt(program: Program, roots: Sequence[Indicator]) -> RulesError:
     if not program.clauses:
         return NoDecision("there are no rules in it.", Location(program.source))
     return NoDecision(
-        f"which predicate decides? Choose among {listing(roots or program.predicates)} with "
-        f"{option('predicate', 'NAME/ARITY')}.",
+        f"which predicate gives the outcome? Choose among {listing(roots or program.predicates)} "
+        f"with {option('predicate', 'NAME/ARITY')}.",
         Location(program.source),
     )
 

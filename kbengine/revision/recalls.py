@@ -87,7 +87,7 @@ class Recalls:
         self._fitted = labelling.predictions or study.target
         if study.is_regression and floors:
             name = option("minimums")
-            raise OptionError(f"{name} is for classes, and these outcomes are quantities.")
+            raise OptionError(f"{name} is for classification, but this task is regression.")
         columns = {} if study.is_regression else labelling.columns
         self._columns = {name: column[rows] for name, column in columns.items()}
         self._classes = [each for name in self._columns for each in self._classes_in(name)]

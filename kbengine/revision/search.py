@@ -89,7 +89,9 @@ class Reviser:
         self.start = self.held_out.read(text, confirmed=True)
         table, outline = self.search.table, self._outline(self.start)
         if self._theory.theory.reading.places or not any(s.decides for s in outline.statements):
-            raise self._needs_converting("its rules cannot be revised as this file writes them.")
+            raise self._needs_converting(
+                "the rules cannot be revised in the form that this file uses."
+            )
         parts = sum(1 + max(len(each.parts), len(each.numbers)) for each in outline.statements)
         limits.PARTS.check(parts, self._place)
         names = [*map(table.find, options["use"] or ())] or dict.fromkeys(table.columns)

@@ -92,7 +92,7 @@ class AucTest(Result):
     def summary(self) -> Iterator[str]:
         gap = within(self.difference, self.difference_interval)
         yield (
-            f"The AUC of {self.first} less that of {self.second} is {gap} on "
+            f"The AUC of {self.first} minus that of {self.second} is {gap} on "
             f"{counted(self.rows, 'row')}, which is {noise.verdict(self.p_value)}."
         )
 

@@ -187,4 +187,4 @@ def _warn_of_blanks(study: Study, tally: Tally, pair: str, subset: Subset) -> No
         warn(f"no row is in the subset {subset} for {pair}, so their similarity has no value.")
     for axis in study.axes:
         if not axis.bounded:
-            warn(f"{axis.name} has no bounded domain, so ratios of rows stand in for volumes.")
+            warn(f"{axis.name} has no bounded domain, so row counts are used instead of volumes.")

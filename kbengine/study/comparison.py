@@ -138,7 +138,10 @@ class Comparisons(tuple[Comparison, ...], Worded):
         yield from self[0].summary()
         if explained := max(pair.explained_rows or 0 for pair in self):
             some = f"each of {explained:,} rows" if explained < self[0].rows else "each row"
-            yield f"A score or an ensemble explains {some} by a fitted box, which counts as a rule."
+            yield (
+                f"For a points score or an ensemble, a box is fitted around {some} and used as "
+                "its rule."
+            )
         if errors := [pair.standard_error for pair in self if pair.standard_error is not None]:
             yield f"Volumes were sampled; the standard error is at most {max(errors):.2g}."
 
@@ -157,11 +160,14 @@ class Comparisons(tuple[Comparison, ...], Worded):
             tests = (([p.first, p.second], test) for p in self for test in p.group_tests)
             yield from tests_table(first.by, tests)
         if rows := [[p.first, p.second, *map(p.folds.get, FIGURES)] for p in self if p.folds]:
-            yield "Mean and deviation over the folds"
+            yield "Mean and standard deviation over the folds"
             yield Table(headings(["first", "second", *FIGURES]), rows, names=2)
         if worst := [rules for rules in self[0].worst(breakdown) if rules.lost > 0]:
             columns = ["first_rule", "second_rule", "rows", *METRICS, "lost"]
-            yield f"Where {self[0].first} loses similarity to {self[0].second}"
+            yield (
+                f"Pairs of rules that most lower the similarity of {self[0].first} to "
+                f"{self[0].second}"
+            )
             yield Table(headings(columns), [[getattr(r, c) for c in columns] for r in worst], 0)
 
     def to_dict(self, minimums: Mapping[str, float] = {}, breakdown: int = WORST) -> dict[str, Any]:

@@ -44,8 +44,8 @@ def _by_case(study: Study, column: str) -> Equality:
 def _require_few(groups: int) -> None:
     if groups > _MOST_GROUPS:
         raise OptionError(
-            f"{option('by')} takes a column of at most {_MOST_GROUPS} values. "
-            "Put a quantity into bands first."
+            f"{option('by')} takes a column of at most {_MOST_GROUPS} values. Group a numeric "
+            "column into bands first."
         )
 
 

@@ -99,7 +99,7 @@ def costs_of(
     if not given:
         return {}
     if is_regression:
-        raise OptionError(f"{option('cost')} is for classes, and these outcomes are quantities.")
+        raise OptionError(f"{option('cost')} is for classification, but this task is regression.")
     named = partial(stakes.label_named, "cost", labels=classes, key=partial(_key, equality))
     return dict.fromkeys(classes, 1.0) | {named(label): cost for label, cost in given.items()}
 
@@ -227,7 +227,7 @@ def _with_events(settled: Labelling, options: Options) -> Labelling:
     known = [*map(settled.spelt, settled.classes)]
     is_asked = options["task"] == "regression" or options["loss"] in labels.REGRESSION_LOSSES
     if is_asked or options["tolerance"] is not None or len(known) > labels.MOST_NUMERIC_CLASSES:
-        raise OptionError(f"{option('positive')} needs labels that are a few classes.")
+        raise OptionError(f"{option('positive')} needs class labels, not numeric quantities.")
     positive = stakes.label_named("positive", options["positive"], known, settled.key)
     return replace(settled, positive=settled.key(positive))
 
@@ -272,4 +272,4 @@ def _mismatch(
 
 
 def _risk_hint() -> str:
-    return advice(f" If they grade a risk, use {verb('score')} with {{}}.", "positive")
+    return advice(f" If the outcomes are risk levels, use {verb('score')} with {{}}.", "positive")

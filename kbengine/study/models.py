@@ -52,7 +52,8 @@ def entered(
             black_box.function_of(each)
     if data is None:
         raise OptionError(
-            f"a model or a column is judged on rows. Give them with {option('data')}."
+            "a model or a column of predictions can be evaluated only on rows. Give them with "
+            f"{option('data')}."
         )
     table = as_table(opened(data, options), options["columns"])
     has_fitted = any(map(_has_cut_off, (*given, model)))
@@ -125,7 +126,7 @@ def _as_theory(model: Any, name: str, table: Table, options: Options) -> Knowled
     except NotAdditive:
         return None
     except (NoTheory, LimitError) as refusal:
-        warn(f"{name} is judged on the rows alone, since {refusal.message}")
+        warn(f"{name} is evaluated only on the rows, since {refusal.message}")
         return None
 
 

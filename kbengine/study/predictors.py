@@ -174,4 +174,4 @@ class ExplainerPredictor(Predictor):
             outside[held[fired[held] == rule]] = False
         if outside.any():
             row = dataset.row_numbers[outside.argmax()]
-            raise DataError(f"{self.name} explains row {row} by a region that does not hold it.")
+            raise DataError(f"{self.name} explains row {row} by a region that does not contain it.")

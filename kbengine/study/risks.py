@@ -102,9 +102,14 @@ class Risks:
                     f"known. List them from the lowest risk in {option('bands')}."
                 )
             elif events.all() or not events.any():
-                warn(f"{predictor.name} has no AUC: it must answer both events and other rows.")
+                warn(
+                    f"{predictor.name} has no AUC: the rows that it answers must include both "
+                    "events and non-events."
+                )
         if self._stated and taken.isdisjoint(map(study.equality.key, self._stated)):
-            raise OptionError(f"{option('bands')} names {listing(self._stated)}, which none gives.")
+            raise OptionError(
+                f"{option('bands')} names {listing(self._stated)}, which no knowledge base gives."
+            )
         if self._cut_offs and None not in taken:
             raise OptionError(f"the cut-offs in {option('bands')} need a score that is a number.")
 

@@ -57,7 +57,7 @@ def stated_bands(study: Study) -> tuple[list[Value], list[float]]:
     names: list[Value] = [each for each in given if isinstance(each, str)]
     cut_offs = [each for each in given if isinstance(each, float)]
     if len({*map(study.equality.key, given)}) < len(given) or cut_offs != sorted(cut_offs):
-        raise OptionError(f"{option('bands')} must name each once, from the lowest.")
+        raise OptionError(f"{option('bands')} must name each band once, from lowest to highest.")
     return names, cut_offs
 
 

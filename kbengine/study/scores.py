@@ -139,10 +139,10 @@ class Score(Risk, _Quality):
     def remarks(self) -> Iterator[str]:
         """What counts against it."""
         if self.never_found:
-            yield f"{self.name} never finds {listing(self.never_found)}."
+            yield f"{self.name} never correctly predicts {listing(self.never_found)}."
         for name, least in self.shortfalls.items():
             value = figure(self._gated[name], digits=4)
-            yield f"{self.name} falls short: {name} is {value}, not {least}."
+            yield f"{self.name} falls short: {name} is {value}, and the minimum is {least}."
         if self.auc is not None and self.classes and len(self.cut_offs) == 1:
             yield f"{self.name} gives classes, so its AUC is that of one cut-off."
         if self.auc_interval and self.auc_interval[1] < 0.5:
@@ -197,8 +197,8 @@ class Ranking(Result):
         pairs = zip(self.knowledge_bases, may_be_best(self.knowledge_bases), strict=True)
         names = [s.name for s, may in pairs if not (may or s.shortfalls or s.wind is None)]
         if names:
-            trade = advice(" To weigh the misses yourself, use {}.", "cost")
-            yield f"Ranked last for missing a whole class: {listing(names)}.{trade}"
+            trade = advice(" To set the cost of each error yourself, use {}.", "cost")
+            yield f"Ranked last for a recall of 0 on some class: {listing(names)}.{trade}"
 
     def words(self) -> Iterator[Block]:
         return _words(self.knowledge_bases, self.summary())
@@ -214,7 +214,8 @@ def _summary(scores: Sequence[Score]) -> Iterator[str]:
     events = "" if first.positive is None else f" An event is the label {first.positive}."
     yield f"{about}{events} Intervals are at 95%."
     if usual := next((each for each in scores if each.baseline is not None), None):
-        yield f"Always saying {usual.majority_class} would be right on {figure(usual.baseline)}."
+        accuracy = figure(usual.baseline)
+        yield f"Always predicting {usual.majority_class} would give an accuracy of {accuracy}."
     for each in scores:
         yield from each.remarks()
 
@@ -333,7 +334,7 @@ def _words(scored: Sequence[Score], remarks: Iterable[str]) -> Iterator[Block]:
     if first.folds:
         columns = [*shown, "coverage", *scores]
         rows = [[s.name, *(str(s.folds[name]) for name in columns)] for s in scored if s.folds]
-        yield "Mean and deviation over the folds"
+        yield "Mean and standard deviation over the folds"
         yield Table(["name", *headings(columns)], rows)
 
 

@@ -76,7 +76,7 @@ class Scorer:
             raise OptionError(f"the loss {loss} needs outcomes that are {kind}.")
         if loss == "accuracy" and not study.has_accuracy:
             raise OptionError(
-                f"accuracy on quantities needs {option('tolerance')}, or "
+                f"accuracy in regression needs {option('tolerance')}, or "
                 f"{option('task', 'classification')}."
             )
         if self._costs and loss != "accuracy":

@@ -50,7 +50,7 @@ Subject: TypeAlias = LoadedProgram | Explainer | OpaqueModel
 
 def exact_quantities() -> str:
     fix = advice(" To allow a difference, use {}.", "tolerance")
-    return f"Quantities agree only if exactly equal.{fix}"
+    return f"Numeric outcomes agree only if they are exactly equal.{fix}"
 
 
 def subjects_of(

@@ -62,8 +62,8 @@ def tallied(
         needs_all_rows |= any(each.explains_locally(options["region"]) for each in evaluators)
     if isinstance(data, DaskStream) and needs_all_rows:
         raise OptionError(
-            "Dask takes no folds, explainers or opaque models, nor compares ensembles. "
-            f"It compares scores only with {option('region', 'exclusive')}."
+            "Dask cannot be used with folds, explainers or opaque models, or to compare "
+            f"ensembles. It compares points scores only with {option('region', 'exclusive')}."
         )
     if isinstance(data, Stream):
         if not (needs_all_rows or (isinstance(data, ParquetStream) and len(data.pieces) == 1)):

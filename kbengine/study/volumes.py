@@ -121,7 +121,7 @@ class Volumes:
                 sampled[1][:, unknown] = self._sampled_shares(second, others, first, ones, mode)
                 within = sampled
             except RowError as error:
-                _warn_of_points(error, "ratios of rows stand in for its volumes")
+                _warn_of_points(error, "row counts are used instead of its volumes")
         return OverlapShares(within[0], within[1], exact=not len(unknown))
 
     def _regions(
@@ -182,8 +182,8 @@ def _points_for(predictors: Sequence[Predictor]) -> int:
 
 def _warn_of_points(error: RowError, result: str) -> None:
     warn(
-        f"{error.message} That is on a point drawn from the domain, so {result}. "
-        "Declare what the features can hold, as in feature(x, integer(0, 9)).",
+        f"{error.message} This happened on an instance sampled from the domain, so {result}. "
+        "Declare the values that the features can take, as in feature(x, integer(0, 9)).",
         error.location,
     )
 

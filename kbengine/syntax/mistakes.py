@@ -103,10 +103,12 @@ def missing_operator(text: str, within: Item, previous: Item, item: Item) -> Mis
             return Mistake("A full stop is missing. Add one to end the clause.", previous.end)
     elif item.text == "(" and previous.kind in (tokens.NAME, tokens.QUOTED):
         if previous.end < item.start:
-            return Mistake("A name must touch its (. Remove the space.", previous.end)
+            return Mistake(
+                "There must be no space between a name and its (. Remove the space.", previous.end
+            )
         return Mistake(
-            f"{_brief(previous)} cannot take arguments. "
-            "Start the name with a small letter, or put it in single quotes.",
+            f"{_brief(previous)} cannot take arguments. Start the name with a lowercase letter, "
+            "or put it in single quotes.",
             previous.start,
         )
     if item.kind == tokens.SYMBOL and item.text != "!":
@@ -131,8 +133,8 @@ def missing_term(item: Item, side: str) -> Mistake:
 
 def leaning(first: Item, second: Item) -> Mistake:
     message = (
-        f"{_brief(first)} and {_brief(second)} have one priority and lean opposite ways, which "
-        "SWI-Prolog 9 and 10 read differently. Add brackets."
+        f"{_brief(first)} and {_brief(second)} have the same priority and opposite associativity, "
+        "which SWI-Prolog 9 and 10 read differently. Add brackets."
     )
     return Mistake(message, second.start)
 

@@ -17,8 +17,8 @@ from kbengine.testing.suite import Suite
 
 _REACHED = "reached by a test"
 _DIFFERS = (
-    "a test was stopped, or went another way while clauses were counted. It may have reached "
-    "some of those listed."
+    "a test was stopped, or behaved differently while coverage was measured. It may have reached "
+    "some of the listed clauses."
 )
 
 

@@ -198,7 +198,7 @@ def _settings(options: Sequence[Term], program: Program, line: int, *, is_unit: 
             what = "unit" if is_unit else "test"
             is_check = goals.is_test(option) and not is_unit
             hint = f" Write true({write_term(option)})." if is_check else ""
-            raise RulesError(f"{write_term(option)} is no option of a {what}.{hint}", location)
+            raise RulesError(f"{write_term(option)} is not an option of a {what}.{hint}", location)
         found = replace(found, **changes)
     return found
 

@@ -117,7 +117,7 @@ class _Speller:
         self, clause: Clause, goal: Term, is_kept: bool, node: Term, args: list[Term]
     ) -> Term:
         if _is_unquoted_date(node) and node in arguments(goal) and self._tests_feature(goal):
-            self._refuse(clause, f"{write_term(node)} is no date to Prolog without its quotes.")
+            self._refuse(clause, f"{write_term(node)} is not a date in Prolog unless it is quoted.")
         if not (text := plainly_spaced(_text(node))):
             return with_arguments(node, args)
         try:

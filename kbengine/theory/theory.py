@@ -193,7 +193,7 @@ class _Rewrite:
         clauses = added + [c for c in self._program.clauses if c.predicate.name in used]
         for clause in (clause for clause in clauses if clause.is_single_sided):
             raise RulesError(
-                "a decision cannot rest on rules with =>, though goals can call them. "
+                "a decision predicate cannot use rules with =>, though queries can call them. "
                 "Write Head :- Guard, !, Body.",
                 self._program.at(clause.line),
             )

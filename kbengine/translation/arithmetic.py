@@ -135,13 +135,13 @@ def simplified(expression: Term) -> Term:
         if isinstance(node, str) and node in _CONSTANTS:
             return _CONSTANTS[node]
         if (called := indicator(node)) is None or is_unknown(node):
-            raise NotBoxes("does arithmetic with something that has no value")
+            raise NotBoxes("does arithmetic with an unbound variable")
         if all(isinstance(arg, int | float) for arg in args):
             if function := _OF_CONSTANTS.get(called) or FUNCTIONS.get(called):
                 try:
                     return function(*args)  # type: ignore[no-any-return]
                 except (ArithmeticError, ValueError):
-                    raise NotBoxes("does arithmetic that has no result") from None
+                    raise NotBoxes("does arithmetic whose result is undefined") from None
         elif called == ("/", 2) and args[1] == 0:
             raise NotBoxes("divides by zero")
         elif called in (("**", 2), ("^", 2)):
@@ -335,7 +335,7 @@ def _scan(holds: Callable[[float], bool], root: Fraction, reach: Fraction, wides
         raise NotBoxes("has a boundary too large to compute")
     first, last = _rank(float(root - reach)) - 8, _rank(float(root + reach)) + 8
     if last - first > widest:
-        raise NotBoxes("has a boundary that rounding blurs")
+        raise NotBoxes("has a threshold that depends on floating-point rounding")
     inside = holds(_unrank(first))
     cuts = [BOTTOM] if inside else []
     for rank in range(first + 1, last + 1):

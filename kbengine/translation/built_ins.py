@@ -113,7 +113,7 @@ def _walk(term: Term, bindings: Bindings) -> Term:
     while isinstance(term, Var) and (value := bindings.get(term)) is not None:
         term = value
     if term is UNSETTLED:
-        raise NotBoxes("uses a variable that only some arms of a choice give a number")
+        raise NotBoxes("uses a variable that is bound to a number in only some branches")
     return term
 
 
@@ -373,7 +373,7 @@ class BuiltIns:
             above = self._compare(">=", value, low, bindings)
             below = self._compare("=<", value, high, bindings)
             if self._errors((low, value, high), bindings):
-                raise NotBoxes("gives between/3 arithmetic that may have no result")
+                raise NotBoxes("gives between/3 arithmetic that may be undefined")
             return [(above & below, bindings)]
         if not (isinstance(low, int) and isinstance(high, int) and high - low < _LONGEST_COUNT):
             raise NotBoxes("counts through a range that is long or not known")

@@ -67,15 +67,13 @@ class Obstacle(NamedTuple):
     is_of_clause: bool = True
 
     def __str__(self) -> str:
-        verdict = "is not a union of boxes" if self.is_of_clause else "is not fully understood"
+        verdict = "cannot be analysed" if self.is_of_clause else "is not fully understood"
         return f"{self.location} {verdict}: it {self.reason}"
 
     def refusal(self, job: str) -> RulesError:
         """The error for a job that cannot be done by asking Prolog."""
-        subject, need = (
-            ("this clause", "a union of boxes") if self.is_of_clause else ("it", "fully understood")
-        )
-        problem = f"{subject} {self.reason}, so it is not {need}, which {job} needs."
+        subject = "this clause" if self.is_of_clause else "the program"
+        problem = f"{subject} {self.reason}, and {job} needs rules that can be analysed."
         return RulesError(problem, self.location)
 
 

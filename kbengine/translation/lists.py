@@ -39,7 +39,7 @@ class Lists:
                 return [(ALWAYS, item) for item in term]
             case Compound(name, (int(row), tuple(terms))) if name == SOME:
                 return list(zip(self._guards[row], terms, strict=True))
-        raise NotBoxes("goes through something that is not a complete list")
+        raise NotBoxes("iterates over something that is not a proper list")
 
     def total(self, items: Items) -> Term:
         """The expression that adds them up, in order."""
@@ -48,7 +48,7 @@ class Lists:
             if guard is not ALWAYS:
                 item = self._points.chosen([(guard, item), (~guard, 0)], ALWAYS) or ()
             if not (isinstance(item, int | float) or arithmetic.is_unknown(item)):
-                raise NotBoxes("adds up a list of other things than points")
+                raise NotBoxes("adds up a list whose items are not the points of a score")
             terms.append(item)
         return reduce(lambda total, term: make("+", total, term), terms) if terms else 0
 
@@ -62,7 +62,7 @@ def called(closure: Term, extra: Sequence[Term], renamed: Callable[[Term], Term]
             return goals.conjunction([*passed, make("call", body)])
     elif (name := indicator(closure)) and not name.name.startswith(goals.RESERVED):
         return make(name.name, *arguments(closure), *extra)
-    raise NotBoxes("calls a goal that is not written out")
+    raise NotBoxes("calls a goal that is built at run time")
 
 
 def unrolled(goal: Compound, fresh: Callable[[], Var]) -> Term:
@@ -71,7 +71,7 @@ def unrolled(goal: Compound, fresh: Callable[[], Var]) -> Term:
     lists, ends = (lists[:-2], lists[-2:]) if goal.name == "foldl" else (lists, [])
     lengths = [len(each) for each in lists if isinstance(each, tuple)]
     if not lengths:
-        raise NotBoxes(f"calls {indicator(goal)} on something that is not a complete list")
+        raise NotBoxes(f"calls {indicator(goal)} on something that is not a proper list")
     rows = [[fresh() for _ in lists] for _ in range(lengths[0])]
     steps = [make("=", each, tuple(row[n] for row in rows)) for n, each in enumerate(lists)]
     totals = [*ends[:1], *(fresh() for _ in rows if ends)]

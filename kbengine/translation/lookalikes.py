@@ -38,12 +38,13 @@ class Lookalikes:
         tested = (sorted(frozenset.union(*ways)) for ways in self._tests.values() if len(ways) > 1)
         return [
             *(
-                f"{' and '.join(each)} are one value in a cell, but Prolog tells them apart. "
-                "Spell them alike."
+                f"{' and '.join(each)} match the same data value, but Prolog tells them apart. "
+                "Use one spelling."
                 for each in (*tested, *joined)
             ),
             *(
-                f"a total is matched with {each}, but to Prolog no float is an integer. Use =:=."
+                f"a total is matched with {each}, but in Prolog a float never unifies with an "
+                "integer. Use =:=."
                 for each in self._totals
             ),
         ]

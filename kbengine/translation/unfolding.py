@@ -223,7 +223,7 @@ class Unfolder:
                 items = yield from self._found(template, second, bindings, errors)
                 return built_ins.add_up(result, items, bindings)
             case _:
-                raise NotBoxes("aggregates in another way than count, sum or bag")
+                raise NotBoxes("uses an aggregate other than count, sum or bag")
         return built_ins.unify(result, built_ins.lists.of(items), bindings)
 
     def _found(

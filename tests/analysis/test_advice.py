@@ -144,7 +144,7 @@ def test_no_new_value_is_beyond_the_rows(bmi, sugar, diet, expected):
     found = kbengine.why_not(kbengine.loads(RULES), PATIENT, "low", rows, alternatives=5)
     assert [each.changes for each in found.alternatives] == expected
     assert (found.changes, found.exact) == (next(iter(expected), None), True)
-    assert ("No change within the range of the rows gives low." in str(found)) == (not expected)
+    assert ("No change within the range of the data gives low." in str(found)) == (not expected)
 
 
 def test_the_command_lists_alternatives(cli, write):
@@ -159,7 +159,7 @@ def test_the_command_lists_alternatives(cli, write):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"only_up": ["sugr"]}, "only_up.* names sugr, which is no feature. Did you mean sugar"),
+        ({"only_up": ["sugr"]}, "only_up.* names sugr, which is not a feature. Did you mean sugar"),
         ({"only_down": ["diet"]}, "only_down.* names diet, whose values have no order"),
         ({"only_up": ["bmi"], "only_down": ["BMI"]}, "both .* name bmi"),
         ({"alternatives": 0}, "must be at least 1"),

@@ -180,12 +180,12 @@ def test_an_empty_claim_is_pointed_out():
     ("text", "message"),
     [
         ("ignore(age)", "Did you mean ignores"),
-        ("ignores(aeg)", "aeg is no feature"),
+        ("ignores(aeg)", "aeg is not a feature"),
         ("never(yes, age < 1, debt > 2)", "Put several tests in brackets"),
         ("never(Yes, age < 1)", "Yes is a variable"),
         ("never(yes, sin(age) < 1)", "sin/1"),
-        ("rises(age, [no, grant])", "no rule gives grant. They give no, yes"),
-        ("rises(age)", "no place in the order"),
+        ("rises(age, [no, grant])", "no rule gives grant. The rules give no, yes"),
+        ("rises(age)", "not in your list"),
         ("rises(age, [no, yes, no])", "listed twice"),
         ("rises(zone, [no, yes])", "Zone is not a number"),
     ],
@@ -211,7 +211,7 @@ def test_unknown_is_not_missing():
         "Age",
         "Debt",
     )
-    with pytest.raises(DataError, match=r"dept is no feature\. Did you mean Debt"):
+    with pytest.raises(DataError, match=r"dept is not a feature\. Did you mean Debt"):
         explain_partial(theory, {"dept": 1})
 
 

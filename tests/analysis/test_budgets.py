@@ -18,7 +18,7 @@ def rewritten(job):
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         rules = job()
-    return rules, any("passed its budget" in str(each.message) for each in caught)
+    return rules, any("stopped at the built-in work limit" in str(each.message) for each in caught)
 
 
 @pytest.mark.parametrize("seed", [1, 4, 6])
@@ -46,18 +46,20 @@ def test_merge_is_refused_or_right_on_any_budget(budget):
     assert seen == {True, False}
 
 
-@pytest.mark.parametrize("limit", ["its budget", "the time limit"])
+@pytest.mark.parametrize("limit", ["the built-in work limit", "the time limit"])
 def test_each_job_names_the_limit_that_it_passed(limit, budget):
     theory, options = loads(STAIRS), {"time_limit": 60}
     if limit == "the time limit":
         budget(share_for_search=0)
     else:
         budget(rewriting=0, proving=0)
-    with pytest.warns(match=f"simplifying passed {limit}"):
+    with pytest.warns(match=f"simplifying stopped at {limit}"):
         assert simplify(theory, **options).size == 7
-    with pytest.raises(LimitError, match=f"to give disjoint rules: the search passed {limit}"):
+    with pytest.raises(
+        LimitError, match=f"to rewrite without overlaps: the search stopped at {limit}"
+    ):
         simplify(theory, unordered=True, **options)
-    with pytest.raises(LimitError, match=f"to merge: the search passed {limit}"):
+    with pytest.raises(LimitError, match=f"to merge: the search stopped at {limit}"):
         merge([theory, theory], **options)
     refused = why_not(theory, {"x": 5}, "b", **options)
     checked, differing = check(theory, **options), diff(theory, theory, **options)
@@ -72,7 +74,9 @@ def test_why_not_is_exact_only_with_the_nearest_change(budget):
         budget(proving=steps)
         found = why_not(theory, {"x": 5}, "b")
         assert (
-            found.distance == pytest.approx(1) if found.exact else "its budget" in found.notes[-1]
+            found.distance == pytest.approx(1)
+            if found.exact
+            else "the built-in work limit" in found.notes[-1]
         )
         seen.add(found.exact)
     assert seen == {True, False}

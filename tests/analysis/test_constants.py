@@ -109,7 +109,7 @@ def test_what_no_cell_can_show_is_not_proved(text):
 )
 def test_a_notation_refuses_what_it_cannot_say(text):
     for to in ("text", "json"):
-        with pytest.raises(RulesError, match="only Prolog can say"):
+        with pytest.raises(RulesError, match="written only as Prolog"):
             dumps(loads(text), to)
 
 

@@ -70,7 +70,7 @@ def test_errors_are_where_prolog_has_them(seed):
     assert raised.tolist() == [each == "error" for each in said]
 
 
-@pytest.mark.filterwarnings("ignore:.*drawn from the domain")
+@pytest.mark.filterwarnings("ignore:.*sampled from the domain")
 @pytest.mark.parametrize("seed", range(20, 26))
 def test_no_verb_hides_or_adds_an_error(seed):
     preamble, rules = program(random.Random(seed))

@@ -72,7 +72,7 @@ def test_a_rule_that_is_not_boxes_gives_unknown_and_no_false_proof():
     witness = diff(loads(RATIO), other).witness
     assert loads(RATIO).explain(witness).outcome != other.explain(witness).outcome
     assert not why_not(loads(RATIO), {"a": 1, "b": 0}, "x").exact
-    with pytest.raises(RulesError, match=r"rules:2: .* which simplify needs"):
+    with pytest.raises(RulesError, match=r"rules:2: .* and simplify needs"):
         simplify(loads(RATIO))
 
 
@@ -106,7 +106,7 @@ def test_diff_tells_of_rows_that_differ_only_by_a_missing_value():
 
 
 def test_two_names_for_one_feature_are_pointed_out():
-    with pytest.warns(KBEngineWarning, match="M and Moisture are taken for different features"):
+    with pytest.warns(KBEngineWarning, match="M and Moisture are treated as different features"):
         diff(loads("f(M, a) :- M < 30."), loads("f(Moisture, a) :- Moisture < 30."))
 
 

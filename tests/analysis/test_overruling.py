@@ -19,7 +19,7 @@ def misread(monkeypatch, budget):
 
 
 def overruled(where):
-    return pytest.warns(KBEngineWarning, match=f"its regions and Prolog disagree on {where}")
+    return pytest.warns(KBEngineWarning, match=f"the rules and Prolog disagree on {where}")
 
 
 def test_on_rows_it_is_said_once_and_holds_from_then_on():
@@ -29,7 +29,7 @@ def test_on_rows_it_is_said_once_and_holds_from_then_on():
         assert theory.predict(ROWS).tolist() == ROWS["y"]
     assert theory.predict({"x": [5]}).tolist() == ["high"]
     assert not check(theory).exact
-    with pytest.raises(RulesError, match="differs from its regions"):
+    with pytest.raises(RulesError, match="gives different answers in Prolog"):
         theory.predict(ROWS, engine="numpy")
 
 

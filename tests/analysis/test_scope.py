@@ -42,7 +42,7 @@ def test_nothing_is_proved_and_no_gate_opens(cli, write, text, changed, reason):
     assert diff(loads(text), loads(changed)).equivalent is not True
     assert cli("check", write("r.pl", text)).status == 1
     assert cli("diff", "r.pl", write("s.pl", changed)).status == 1
-    with pytest.raises(RulesError, match="which simplify needs"):
+    with pytest.raises(RulesError, match="and simplify needs"):
         simplify(loads(text))
 
 
@@ -64,7 +64,7 @@ def test_a_verdict_on_a_relation_says_what_it_leaves_out():
     found, checked = diff(loads(DOORS), loads(DOORS + "fits(brass, shed).")), check(loads(DOORS))
     with pytest.warns(KBEngineWarning) as warned:
         simplify(loads("feature(holds, one_of([brass, iron])).\n" + DOORS))
-    assert found.covers.startswith("first answers")
+    assert found.covers.startswith("Prolog's first answer")
     for notes in (found.notes, checked.notes, [str(each.message) for each in warned]):
         for part in ("holds/2 are set aside", "later facts of fits/2", "diff_answers"):
             assert part in " ".join(notes)

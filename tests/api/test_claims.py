@@ -111,7 +111,7 @@ def cases(back_end, share, tmp_path_factory):
     with budgets.using(points_in_prolog=400), warnings.catch_warnings():
         warnings.simplefilter("ignore", KBEngineWarning)
         # A false claim that Prolog catches in time is still a fault of the translation.
-        warnings.filterwarnings("error", ".*regions and Prolog disagree")
+        warnings.filterwarnings("error", ".*rules and Prolog disagree")
         found = [*map(Case, SEEDS[: int(share * len(SEEDS))])]
     asked = [(case, name) for case in found for name in case.texts]
     said = in_plain_prolog([case.job(name) for case, name in asked], tmp_path_factory.mktemp("pl"))

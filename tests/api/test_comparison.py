@@ -88,7 +88,7 @@ def test_any_local_explainer_can_be_compared():
 
 
 def test_an_explainer_must_keep_the_row_in_its_region():
-    with pytest.raises(DataError, match="row 1 by a region that does not hold it"):
+    with pytest.raises(DataError, match="row 1 by a region that does not contain it"):
         compare(Threshold("x < 0"), HALVES, ROWS)
 
 

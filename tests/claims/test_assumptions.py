@@ -40,7 +40,7 @@ def test_a_lookup_whose_values_are_passed_round_may_hold_several():
     assert diff(loads(PASSED_ROUND), loads(LENIENT.replace("adult", "child"))).equivalent is False
 
 
-@pytest.mark.filterwarnings("ignore:.*taken for different features")
+@pytest.mark.filterwarnings("ignore:.*treated as different features")
 def test_findings_are_one_only_if_they_are_the_same_fact():
     for other in (LENIENT.replace("card", "badge"), LENIENT.replace("adult", "'Adult'")):
         assert diff(loads(LENIENT), loads(other)).equivalent is False
@@ -57,7 +57,7 @@ def test_a_number_is_taken_to_be_one_value_and_the_verdict_says_so():
     found = check(loads("f(P, a) :- age(P, A), A > 9, age(P, B), B < 5.\nf(_, b)."))
     assert found.dead_rules == (1,)
     assert found.assumes == (
-        "rules: f/2 decides, and the outcome is its last argument.",
+        "rules: the decision predicate is f/2, and the outcome is its last argument.",
         "rules: the features are age from age(Case, Value).",
         "rules: each case has one value of age.",
     )
@@ -91,7 +91,7 @@ def test_facts_that_may_be_samples_or_knowledge_are_asked_about():
         ship(Crate, air) :- crate(Crate, Kg, _), Kg < 5.
         ship(Crate, sea) :- crate(Crate, Kg, _), Kg >= 5."""
     assert check(loads(text)).dead_rules == ()
-    assert "may be all that there are, or only samples" in check(loads(text)).notes[0]
+    assert "could be a complete table or only samples" in check(loads(text)).notes[0]
     assert check(loads("feature(crate, one_of([c1])).\n" + text)).dead_rules == (2,)
     assert check(loads(":- dynamic crate/3.\n" + text))
     toll = "toll(Road, due) :- bridge(Road).\ntoll(_, free).\n"
@@ -183,8 +183,11 @@ def test_a_column_of_0_and_1_is_measured_as_two_points_and_only_a_bool_is_proved
     ("stated", "message"),
     [
         ("never(outter, true)", "no rule gives outter. Did you mean outer"),
-        ("never(outer, (flag == hazzard, length < 9))", "flag can be hazzard. Did you mean hazard"),
-        ("never(outer, (flag == ferry, length < 9))", "nothing says that Flag can be ferry"),
+        (
+            "never(outer, (flag == hazzard, length < 9))",
+            "hazzard is not a known value of flag. Did you mean hazard",
+        ),
+        ("never(outer, (flag == ferry, length < 9))", "ferry is not a known value of Flag"),
         ("never(outer, flag == length)", "length is a feature"),
         ("rises(length, [inner, outr])", "no rule gives outr"),
     ],
@@ -214,16 +217,20 @@ def test_a_category_is_known_from_the_rows_or_the_domain():
     [
         (LATE, "conflicts(a, b, _, _, _)", "overdue/2 is dynamic"),
         (LATE, "already_has(b, a, _)", "overdue/2 is dynamic"),
-        ("may(X) :- old(X).\nold(1).\nhas(X, Y) :- Y is X.", "agrees(a, b, _, _)", "no telling"),
+        (
+            "may(X) :- old(X).\nold(1).\nhas(X, Y) :- Y is X.",
+            "agrees(a, b, _, _)",
+            "cannot be compared",
+        ),
         (
             "may(X) :- old(X).\nold(1).\nhas(X, Y) :- Y is X.",
             "conflicts(_, _, _, _, _)",
-            "no telling",
+            "cannot be compared",
         ),
         (
             "may(X) :- old(X).\nold(1).\nhas(X, Y) :- Y is X.",
             "peers(a, agreement, _)",
-            "no telling",
+            "cannot be compared",
         ),
         ("f(X, Y) :- Y is X * N.", "conflicts(a, b, _, _, _)", "depends on the instance"),
     ],

@@ -84,7 +84,7 @@ def test_a_wrong_rewrite_is_caught_though_both_engines_share_it(monkeypatch):
     old = loads("go(U, yes) :- paid(U), \\+ barred(U).\ngo(_, no).")
     found = diff(old, loads("go(U, yes) :- paid(U).\ngo(_, no)."))
     assert found.equivalent is None
-    assert "answers otherwise as it is written than as it was read" in found.notes[0]
+    assert "gives a different answer in Prolog" in found.notes[0]
 
 
 @pytest.mark.parametrize("rows", [None, {"X": [1, 2.5, 3, 7]}], ids=["probes", "rows"])
@@ -101,7 +101,7 @@ def test_a_counterexample_wins_over_a_solver_that_finds_none(monkeypatch, rows):
 
 def test_new_rules_are_held_against_the_old(monkeypatch):
     monkeypatch.setattr(rewriting, "simplified", lambda _, rules: rules[1:])
-    with pytest.raises(RulesError, match=r"not be shown to answer as these do\. They differ"):
+    with pytest.raises(RulesError, match=r"same answers as the original\. They differ"):
         simplify(loads(STRICT))
     with pytest.raises(RulesError, match="They differ"):
         merge([loads(STRICT), loads(LOOSE)])

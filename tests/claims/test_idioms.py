@@ -59,7 +59,7 @@ def test_a_field_that_is_read_from_another_place_is_not_called_the_same(record):
 
 def test_arguments_in_another_order_get_a_note():
     old, new = (loads(f"f({head}, y) :- Age > 5, Pay < 3.") for head in ("Age, Pay", "Pay, Age"))
-    assert "Age, Pay in different places" in " ".join(diff(old, new).notes)
+    assert "Age, Pay in different argument positions" in " ".join(diff(old, new).notes)
     assert "different places" not in " ".join(diff(old, old).notes)
 
 
@@ -76,7 +76,7 @@ def test_two_spellings_of_a_date_are_not_called_the_same():
     )
     found = check(loads("open('2024-01-07', half).\n" + HOLIDAY))
     assert found.dead_rules == ()
-    assert "Spell them alike" in found.notes[0]
+    assert "Use one spelling" in found.notes[0]
 
 
 @pytest.mark.parametrize(("old", "new"), [("tea, 3", "tea, 7"), ("cheap", '"cheap"')])
@@ -85,7 +85,7 @@ def test_peers_that_prolog_tells_apart_are_not_said_to_have_no_conflict(old, new
     with kbengine.Engine() as engine:
         engine.loads(text, name="a")
         engine.loads(text.replace(old, new), name="b")
-        with pytest.raises(RulesError, match="no telling how a, b compare"):
+        with pytest.raises(RulesError, match="a, b cannot be compared"):
             engine.query("conflicts(a, b, _, _, _)")
 
 
@@ -93,13 +93,13 @@ def test_an_answer_is_not_settled_while_an_unknown_feature_may_raise():
     rules = loads("f(Debt, Pay, high) :- Debt / Pay > 1, Debt > 0.\nf(_, _, low).")
     found = kbengine.explain_partial(rules, {"Debt": 0})
     assert not found
-    assert "may have no result" in found.notes[-1]
+    assert "may be undefined" in found.notes[-1]
     assert kbengine.explain_partial(rules, {"Debt": 0}, domain={"Pay": (1, 9)}).outcome == "low"
 
 
 def test_a_bool_column_is_not_a_number_to_one_theory_and_a_word_to_another():
     rows, text = pd.DataFrame({"Smoker": [True, False]}), "f(Smoker, y) :- Smoker {}.\nf(_, n)."
-    with pytest.raises(DataError, match="Test it for 1"):
+    with pytest.raises(DataError, match="Test for 1"):
         diff(loads(text.format("> 0.5")), loads(text.format("== true")), rows)
     assert diff(loads(text.format("> 0.5")), loads(text.format("== 1")), rows)
 
@@ -120,7 +120,7 @@ def test_a_shell_may_ask_for_a_value():
     ],
 )
 def test_a_question_that_does_not_keep_to_its_own_reply_is_refused(old, new):
-    with pytest.raises(RulesError, match="no column can stand for it"):
+    with pytest.raises(RulesError, match="cannot be used as a feature"):
         loads(SHELL.replace(old, new)).predict({"heat": [30], "sky": ["clear"]})
 
 

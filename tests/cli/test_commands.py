@@ -1,10 +1,11 @@
 import os
+import shlex
 import subprocess
 import sys
 
 import pytest
 
-from kbengine.cli.main import COMMANDS
+from kbengine.cli.main import COMMANDS, command_parser
 from kbengine.knowledge.parsing import distinct_names
 
 RULES = "car(Mass, _, slow) :- Mass =< 5.\ncar(_, Speed, fast) :- Speed > 5.\n"
@@ -45,7 +46,7 @@ def test_compare_as_a_gate(cli, wbc):
     failed = cli(*words, "--min", "sensitive_overlapping=0.9", "--folds", 5)
     assert failed.status == 1
     assert "sensitive_overlapping is 0.5" in failed.err
-    assert "loses similarity" in failed.out
+    assert "lower the similarity" in failed.out
     assert "±" in failed.out
 
 
@@ -92,6 +93,15 @@ def test_help_loads_nothing_heavy(command):
     done = subprocess.run(words, capture_output=True, text=True, check=True)
     assert "usage: kbengine" in done.stdout
     assert "numpy" not in done.stderr
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_describes_every_argument_and_gives_an_example_that_parses(command):
+    parser = command_parser(command)
+    assert all(action.help for action in parser._actions)
+    program, name, *words = shlex.split(parser.description.partition("Example:")[2])
+    assert (program, name) == ("kbengine", command)
+    parser.parse_intermixed_args(words)
 
 
 def test_without_prolog_the_regions_answer_and_the_rest_says_how_to_install(write, tmp_path):

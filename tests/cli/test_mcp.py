@@ -257,7 +257,7 @@ def test_a_proof_is_cut_at_a_depth_and_says_where(call):
         found["text"]
         == "a fails   [line 1]\n  b   [line 1]\n    ...\n  c fails   [line 1]\n    ..."
     )
-    assert found["truncated"] == ["text: whole to `depth` 1; steps are left out under b, c"]
+    assert found["truncated"] == ["text: complete down to `depth` 1; steps are left out under b, c"]
     assert call("why", **asked, proof="english")["english"].splitlines()[1:] == [
         "The steps under b are left out.",
         "The steps under c are left out.",
@@ -276,7 +276,9 @@ def test_explain_and_grade_take_a_form_and_a_depth(call):
     assert found["submissions"][0]["mistakes"][0]["why"][0]["steps"][0]["steps"] == [
         {"omitted": True}
     ]
-    assert found["truncated"][0].startswith("submissions[0].mistakes[0].why: whole to `depth` 1")
+    assert found["truncated"][0].startswith(
+        "submissions[0].mistakes[0].why: complete down to `depth` 1"
+    )
 
 
 def test_a_long_why_not_keeps_what_decides_it(call):
@@ -333,7 +335,7 @@ def test_the_operators_policy_is_locked_and_takes_records(tmp_path):
         assert "locked" in call.error("load", facts=["order.csv"])
         assert "not a file under" in call.error("load", name="n", facts=["order=../order.csv"])
         loaded = call("load", name="case", on=["policy"], facts=["order.csv"])
-        assert loaded["warnings"] == ["goals still go to policy, unless they name case."]
+        assert loaded["warnings"] == ["goals still run in policy, unless they name case."]
         call("load", name="case", facts={"rush": [{"id": "a"}]})
         asked = {"goal": "big(Id)", "knowledge_base": "case", "assuming": ["order(b, 11)"]}
         assert call("query", **asked)["solutions"] == [{"Id": "a"}, {"Id": "b"}]

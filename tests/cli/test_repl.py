@@ -38,7 +38,7 @@ def test_an_interview_asks_only_what_still_matters(repl, write):
     asked = repl("interview(loan, [age=30]).\nlots\n0\nX = 1.\n", "--kb", rules)
     assert re.findall(r"^(\w+)\? ", asked.out, re.M) == ["Debt", "Debt"]
     assert "'lots' is not a number" in asked.err
-    assert ("It is yes" in asked.out, asked.out.endswith("X = 1.\n")) == (True, True)
+    assert ("The outcome is yes" in asked.out, asked.out.endswith("X = 1.\n")) == (True, True)
     passed = repl("interview(loan).\n\n\n\n", "--kb", rules)
     assert "Still possible: no, yes." in passed.out
 

@@ -41,8 +41,8 @@ def test_other_texts_are_no_dates(text):
     [
         (["01/01/2024", "02/04/2024"], "'02/04/2024' is 2024-04-02 if the day comes first, and 2024-02-04 if the month does.*`dates="),
         (["15/04/2024", "04/16/2024"], "'04/16/2024' cannot be read day-first"),
-        (["15/04/2024", "31/02/2024"], "'31/02/2024' is no day"),
-        (["15/04/2024", "15-Apr-24"], "'15-Apr-24' has no year of four digits"),
+        (["15/04/2024", "31/02/2024"], "'31/02/2024' is not a valid date"),
+        (["15/04/2024", "15-Apr-24"], "'15-Apr-24' has no four-digit year"),
         (["15/04/2024", "15 avril 2024"], "'15 avril 2024' is not read as a date"),
         (["15/04/2024", "45397"], "45397 is not read as a date"),
     ],
@@ -117,9 +117,9 @@ def test_the_dates_of_the_rules_settle_each_other():
     ("date", "message"),
     [
         ("'01/03/2024'", "is 2024-03-01 if the day comes first"),
-        ("'15/03/24'", "has no year of four digits"),
-        ("2024-03-01", "without its quotes"),
-        ("15/03/2024", "without its quotes"),
+        ("'15/03/24'", "has no four-digit year"),
+        ("2024-03-01", "unless it is quoted"),
+        ("15/03/2024", "unless it is quoted"),
     ],
 )
 def test_an_unclear_date_in_a_rule_is_named(date, message):

@@ -48,7 +48,7 @@ def test_columns_name_the_cells_of_lists_only(write):
         ("[{'x': 1}]", "data:1:3: is not valid JSON"),
         ('// note\n[{"x": 1}]', "data:1:1: is not valid JSON"),
         ("[]", "is empty"),
-        ('[{"x": 1}, 2]', "row 2 is no object"),
+        ('[{"x": 1}, 2]', "row 2 is not a JSON object"),
         ("[[1, 2]]", "`columns`"),
         ('[{"x": 1, "x": 2}]', "two values for x"),
         ('{"a": [{"x": 1}], "b": [{"x": 2}]}', "several lists of rows: a, b"),

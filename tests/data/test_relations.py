@@ -273,7 +273,7 @@ def test_bad_input_is_located():
         ({"t": [{"a": object()}]}, DataError, "t: a: .* cannot be part of a fact"),
         ({"t": [{"a": endless}]}, LimitError, "100 levels"),
         ({"t": [{"a": 10**2000}]}, LimitError, "2,000 digits"),
-        ({":-": [{"a": 1}]}, OptionError, "cannot name a relation"),
+        ({":-": [{"a": 1}]}, OptionError, "cannot be a predicate's name"),
         (pd.DataFrame({"a": [1]}), OptionError, "tables by name"),
     ]:
         with pytest.raises(error, match=words):

@@ -35,6 +35,6 @@ def test_what_a_locked_file_comes_to_fix_is_as_the_file_has_it(engine, write):
     engine.load(write("kb.pl", ":- dynamic banned/1.\nbanned(ann)."), locked=True)
     engine.query("set_flag(most, 9), set_flag(visits, 4), retract(banned(ann))")
     write("kb.pl", ":- set_flag(most, 2).\nbanned(ann).")
-    with pytest.warns(UserWarning, match=r"now fixes .* banned\(ann\).* the setting most"):
+    with pytest.warns(UserWarning, match=r"now locks .* banned\(ann\).* the setting most"):
         engine.reload("kb")
     assert engine.query("get_flag(most, 2), get_flag(visits, 4), banned(ann)")

@@ -69,7 +69,7 @@ def test_a_layer_keeps_its_facts_apart(engine):
         name: values(engine, f"ask({name}, flagged(X))") for name in ("policy", "one", "two")
     }
     assert flagged == {"policy": ["zed", "bo"], "one": ["zed", "bo", "ann"], "two": ["bo"]}
-    with pytest.raises(OptionError, match="lies on policy"):
+    with pytest.raises(OptionError, match="policy is a base of"):
         engine.unload("policy")
     with pytest.raises(OptionError, match="say which of one, two"):
         engine.why("flagged(ann)")
@@ -112,7 +112,7 @@ def test_a_conflict_after_an_answer_is_an_error(engine):
     late = engine.solutions("token(X) ; retract(token(X))")
     next(late)
     engine.retract("kb", "token(a)")
-    with pytest.raises(KBEngineError, match="another caller changed what the goal relies on"):
+    with pytest.raises(KBEngineError, match="another caller changed data that this goal had read"):
         next(late)
 
 

@@ -25,8 +25,8 @@ def nested(depth):
 @pytest.mark.parametrize(
     ("goal", "message"),
     [
-        ("atom_codes(_T, [0xD83D])", "half a character"),
-        ("string_codes(_S, [0xDC00]), _T = f([_S])", "half a character"),
+        ("atom_codes(_T, [0xD83D])", "unpaired Unicode surrogate"),
+        ("string_codes(_S, [0xDC00]), _T = f([_S])", "unpaired Unicode surrogate"),
         (nested(30_000), "levels of nesting"),
         ("dict_pairs(_T, tag, [a-1])", "a dict"),
         ("assertz(u(1), _T)", "the handle"),
@@ -37,7 +37,7 @@ def test_what_cannot_be_kept_is_refused(tmp_path, goal, message):
         engine.loads("t(1).", name="kb")
         with pytest.raises(KBEngineError, match=message):
             engine.query(f"{goal}, assertz(t(_T))")
-        with pytest.raises(KBEngineError, match="half a character"):
+        with pytest.raises(KBEngineError, match="unpaired Unicode surrogate"):
             engine.add("kb", "t(T).", {"T": "\ud83d"})
         assert x(engine, "t(X)") == [1]
         engine.close()

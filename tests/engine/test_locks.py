@@ -98,7 +98,7 @@ def test_a_base_is_closed_where_a_policy_on_it_is():
             engine.add("base", "role(u1, approver).")
 
 
-@pytest.mark.filterwarnings("ignore:goals still go to")
+@pytest.mark.filterwarnings("ignore:goals still run in")
 def test_what_a_client_loads_stays_its_own(tmp_path):
     for start in range(2):
         with ServedEngine([], store=tmp_path / "s.db") as engine:

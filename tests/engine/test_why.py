@@ -91,7 +91,7 @@ def test_it_says_when_no_tree_agrees():
     rules = kbengine.loads("now(T) :- statistics(inferences, T).\nn(0).\nf :- retract(n(0)), n(0).")
     found = kbengine.why(rules, "now(T)")
     assert (found.holds, found.to_dict()["proof"]["basis"]) == (True, "unexplained")
-    assert "n(0) fails   [when it ran; no steps were found that agree]" in str(
+    assert "n(0) fails   [seen when it ran; the steps could not be reconstructed]" in str(
         kbengine.why(rules, "f")
     )
 
@@ -127,7 +127,7 @@ def test_explain_ignores_no_argument(cli, write):
     run = cli("explain", path, "User=bo", "Action=delete")
     assert (run.status, run.out.splitlines()[0]) == (1, "can(bo, delete) fails   [line 1]")
     assert "by rule" in cli("explain", path, "User=bo", "Action=read").out
-    assert "Actoin is no feature" in cli("explain", path, "User=bo", "Actoin=read").err
+    assert "Actoin is not a feature" in cli("explain", path, "User=bo", "Actoin=read").err
     with pytest.warns(KBEngineWarning, match=r"ask why can\(bo, delete\)"):
         kbengine.load(path).explain({"User": "bo", "Action": "delete"})
 

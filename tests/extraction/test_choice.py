@@ -53,7 +53,7 @@ def test_a_theory_that_gives_a_class_but_never_finds_it_does_not_win(by):
 
 def test_if_none_finds_a_class_the_winner_is_said_not_to():
     found = tuned(RARE.assign(said="home"), target="y", predictions="said")
-    assert "never finds scan" in str(found)
+    assert "never correctly predicts scan" in str(found)
 
 
 def test_costs_move_the_cut_off_of_a_model_that_is_trained_here():
@@ -85,7 +85,7 @@ def test_a_floor_on_a_recall_bars_the_candidates_below_it():
     assert found.winner.validation.classes[1].recall >= 0.9
     plain = tuned(RARE, target="y", model="nb", minimums={"recall(scan)": 0.9})
     assert (plain.winner, "recall(scan)" in plain.candidates[0].shortfalls) == (None, True)
-    with pytest.raises(kbengine.OptionError, match="no label"):
+    with pytest.raises(kbengine.OptionError, match="not a label"):
         tuned(RARE, minimums={"recall(scna)": 0.9}, **options)
 
 
@@ -97,7 +97,7 @@ def test_a_model_is_imitated_at_its_cut_off(tmp_path):
     for given in (model, path):
         rules = tuned(ROWS, model=given, threshold=0.15).winner.knowledge_base
         assert (rules.predict(ROWS).astype(int) == flagged).mean() > 0.98
-    with pytest.raises(kbengine.OptionError, match="what a miss costs"):
+    with pytest.raises(kbengine.OptionError, match="the cost of each error"):
         tuned(RARE, target="y", threshold=0.15)
 
 

@@ -131,7 +131,7 @@ def test_what_cannot_be_done_is_refused_clearly(wbc):
         GridEx(slices="BNN=3").fit(ROWS, LABELS)
     with pytest.raises(OptionError, match="`labels` renames 2, but the labels are"):
         kbengine.extract("cart", WBC, target="class", labels={2: "benign"})
-    with pytest.raises(OptionError, match="GridREx gives quantities"):
+    with pytest.raises(OptionError, match="GridREx is for regression"):
         kbengine.extract("gridrex", WBC, target="class", model="nb")
 
 

@@ -161,7 +161,7 @@ def test_a_last_bracket_that_could_be_either_is_refused(outcome):
         ("a if p > 1/2", "10: expected a number alone"),
         ("a if p > 1'000", "10: expected a number alone"),
         ("a if p > 1,000", "12: expected a feature, not 000"),
-        ("a if p > 1,500 kg", "12: a comma parts 500 kg"),
+        ("a if p > 1,500 kg", "12: a comma separates 500 kg"),
         ("a if p in [1,000, 2,500]", "13: is this comma part of a number"),
         ("2 * p + 1,000 if p > 1", "1: write a formula's numbers without"),
     ],

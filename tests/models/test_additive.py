@@ -224,7 +224,7 @@ def test_a_mean_of_calibrated_probabilities_is_proved_to_rise():
     ("model", "kind", "options", "message"),
     [
         (LogisticRegression(), 3, {"threshold": 0.2}, "this one has 3 classes"),
-        (linear_model.Ridge(), 0, {"outcome": "probability"}, "this one gives a quantity"),
+        (linear_model.Ridge(), 0, {"outcome": "probability"}, "this one is a regression model"),
         (svm.LinearSVC(), 2, {"threshold": 0.2}, "this one gives no probability"),
         (LogisticRegression(), 2, {"threshold": 20}, "between 0 and 1"),
         (LogisticRegression(), 2, {"outcome": "risk"}, "probability"),
@@ -257,7 +257,7 @@ def test_a_threshold_reaches_every_model_of_a_call(tmp_path, write, cli):
         json.loads(said.out)["differing_rows"] == (booster.predict_proba(rows)[:, 1] >= 0.2).sum()
     )
     for unused in (never, kbengine.load(path)):
-        with pytest.raises(kbengine.OptionError, match="none is read here"):
+        with pytest.raises(kbengine.OptionError, match="none is loaded here"):
             kbengine.verify(unused, ["ignores(age)"], threshold=0.2)
 
 
@@ -375,5 +375,5 @@ def test_catboost_with_categories_or_a_damaged_file_is_refused(tmp_path):
         kbengine.load(path)
     with pytest.raises(kbengine.OptionError, match="CatBoost with categorical"):
         kbengine.from_sklearn(model)
-    with pytest.raises(kbengine.RulesError, match="not a whole CatBoost model"):
+    with pytest.raises(kbengine.RulesError, match="not a complete CatBoost model"):
         kbengine.loads(path.read_text()[:500])

@@ -312,7 +312,7 @@ def test_damaged_files_and_pickles_are_refused(write, cli):
     ]
     for content in damaged:
         run = cli("convert", write("model", content))
-        assert (run.status, "is not a whole" in run.err) == (2, True), run.err
+        assert (run.status, "is not a complete" in run.err) == (2, True), run.err
     run = cli("convert", write("model.pkl", pickle.dumps(boosted)))
     assert (run.status, "pickle" in run.err) == (2, True)
 

@@ -325,7 +325,7 @@ class Cautious(DecisionTreeClassifier):
 def test_a_model_that_is_not_its_trees_is_judged_on_rows():
     rows, amount = readings()
     model = Cautious(max_depth=2).fit(rows, amount > 0)
-    with pytest.warns(kbengine.KBEngineWarning, match="rows alone, since kbengine misreads"):
+    with pytest.warns(kbengine.KBEngineWarning, match="only on the rows, since kbengine misreads"):
         found = kbengine.diff(model, "column:said", rows.assign(said=model.predict(rows)))
     assert found.differing_rows == 0
 

@@ -211,7 +211,7 @@ def test_properties_stay_proved():
     kept = revised(lax, properties=["never(high, age < 70)"])
     assert kbengine.verify(kept.knowledge_base, ["never(high, age < 70)"]).holds
     assert revised(lax, properties=["never(high, age < 70)"], domain="data").text == kept.text
-    with pytest.raises(kbengine.OptionError, match="not proved now"):
+    with pytest.raises(kbengine.OptionError, match="not proved for the original"):
         revised(lax, properties=["ignores(age)"])
 
 

@@ -58,7 +58,7 @@ def test_few_rows_move_a_threshold_but_add_no_test():
     rows = pd.DataFrame({"x": x, "z": z, "y": np.where((x >= 80) & (z > 50), "scan", "home")})
     found = revised(lax, rows)
     assert (found.edits, found.refused.lowers) == ((), False)
-    assert "too few to show" in str(found)
+    assert "too few held-out rows to show" in str(found)
 
 
 def test_small_losses_do_not_add_up():
@@ -125,7 +125,7 @@ def test_the_command_line_states_floors_and_refuses_bad_ones(write, cli):
 
 
 def test_quantities_have_no_costs():
-    with pytest.raises(kbengine.OptionError, match="is for classes"):
+    with pytest.raises(kbengine.OptionError, match="is for classification"):
         revised("f(X, 9.5) :- X > 2.\nf(_, 1.5).", {"x": [1, 3], "y": [1.2, 9.1]}, cost={1.2: 2})
 
 

@@ -238,12 +238,12 @@ def test_a_long_file_gives_the_results_of_memory(rows, tmp_path, budget):
 @pytest.mark.parametrize(
     ("model", "options", "error", "message"),
     [
-        (POINTS, {"positive": "il"}, OptionError, "names il, which is no label. Did you mean ill"),
-        (POINTS, {"positive": None}, DataError, "If they grade a risk, use score with `positive`"),
-        (POINTS, {"target": "age"}, OptionError, "a few classes"),
-        (POINTS, {"loss": "mae"}, OptionError, "a few classes"),
-        (POINTS, {"bands": [2, 1]}, OptionError, "from the lowest"),
-        (POINTS, {"bands": ["low"]}, OptionError, "names low, which none gives"),
+        (POINTS, {"positive": "il"}, OptionError, "names il, which is not a label. Did you mean ill"),
+        (POINTS, {"positive": None}, DataError, "If the outcomes are risk levels, use score with `positive`"),
+        (POINTS, {"target": "age"}, OptionError, "needs class labels"),
+        (POINTS, {"loss": "mae"}, OptionError, "needs class labels"),
+        (POINTS, {"bands": [2, 1]}, OptionError, "from lowest to highest"),
+        (POINTS, {"bands": ["low"]}, OptionError, "names low, which no knowledge base gives"),
         (POINTS, {"minimums": {"recall(ill)": 0.5}}, OptionError, "gives no classes"),
         (banded("low", "mid", "high"), {"bands": [1]}, OptionError, "need a score that is a number"),
         (banded("low", "mid", "high"), {"bands": ["low", "high"]}, OptionError, "leaves out mid"),

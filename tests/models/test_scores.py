@@ -123,7 +123,7 @@ def test_results_print_as_short_text():
         [BANDS, kbengine.loads(kbengine.dumps(BANDS), name="twin")], rows, target="y"
     )
     assert "bands is tied with twin" in str(ranking)
-    assert "Always saying mid" in str(ranking.knowledge_bases[0])
+    assert "Always predicting mid" in str(ranking.knowledge_bases[0])
     for result in (
         ranking,
         kbengine.check(BANDS, rows, target="y"),

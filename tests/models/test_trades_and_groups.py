@@ -36,7 +36,7 @@ def test_one_that_never_finds_a_class_is_not_the_best(rows):
     assert (nobody.wind > guide.wind, nobody.never_found) == (True, ("scan",))
     assert ({*found.best.values()}, {*found.lead.values()}) == ({"guide"}, {"clear"})
     assert may_be_best(found.knowledge_bases) == [False, False, True]
-    assert "Ranked last for missing a whole class: nobody, everybody." in str(found)
+    assert "Ranked last for a recall of 0 on some class: nobody, everybody." in str(found)
 
 
 def test_unless_all_are_so(rows):
@@ -52,7 +52,7 @@ def test_the_report_crowns_the_same(rows, tmp_path):
     report = kbengine.write_report([NOBODY, GUIDE], rows, tmp_path / "a.html", **Y)
     assert "guide ranks first" in report.summary()[0]
     assert "most accurate" not in report.summary()[0]
-    assert "nobody never finds scan" in report.summary()[0]
+    assert "nobody never correctly predicts scan" in report.summary()[0]
 
 
 @pytest.mark.parametrize(("cost", "best"), [(1, "nobody"), (30, "guide")])

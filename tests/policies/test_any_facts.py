@@ -113,14 +113,14 @@ def test_a_large_count_has_a_witness(compared):
 @pytest.mark.parametrize(
     ("old", "new", "note"),
     [
-        (CLOSURE, CLOSURE.replace("r(X, Y), q(Y, Z)", "q(X, Y), r(Y, Z)"), "nor a witness with up to"),
-        ("g(X) :- p(X), assertz(seen(X)).", "g(X) :- p(X).", "assertz(seen(X)) is beyond"),
-        ("g(X) :- p(X), h(X). h(_) :- h(a).", "g(X) :- p(X), fail.", "old.pl does not seem to end"),
+        (CLOSURE, CLOSURE.replace("r(X, Y), q(Y, Z)", "q(X, Y), r(Y, Z)"), "no counterexample with up to"),
+        ("g(X) :- p(X), assertz(seen(X)).", "g(X) :- p(X).", "assertz(seen(X)) cannot be analysed"),
+        ("g(X) :- p(X), h(X). h(_) :- h(a).", "g(X) :- p(X), fail.", "old.pl does not seem to terminate"),
         (":- dynamic p/1. p(a). g(X) :- p(X).", ":- dynamic p/1. p(b). g(X) :- p(X).", "different facts of p/1"),
         (":- set_prolog_flag(occurs_check, true). g(X) :- p(X).", "g(X) :- p(X).", "sets the flag"),
-        ("g(X) :- p(X), sort(0, @>=, [Y], _), nonvar(Y), q(X, _).", "g(X) :- p(X), sort(0, @>=, [_], _), q(X, _), fail.", "is beyond"),
-        ("g(X) :- p(X), random(R), R < 0.5.", "g(X) :- p(X), random(R), R < 0.5.", "random(R) is beyond"),
-        ("g(X) :- p(_), get_time(X).", "g(X) :- p(_), get_time(X).", "get_time(X) is beyond"),
+        ("g(X) :- p(X), sort(0, @>=, [Y], _), nonvar(Y), q(X, _).", "g(X) :- p(X), sort(0, @>=, [_], _), q(X, _), fail.", "cannot be analysed"),
+        ("g(X) :- p(X), random(R), R < 0.5.", "g(X) :- p(X), random(R), R < 0.5.", "random(R) cannot be analysed"),
+        ("g(X) :- p(_), get_time(X).", "g(X) :- p(_), get_time(X).", "get_time(X) cannot be analysed"),
     ],
 )  # fmt: skip
 def test_unknown(compared, old, new, note):
@@ -313,7 +313,7 @@ def test_peers_by_their_answers_on_shared_facts():
         assert [pair.args for pair in found["R"]] == [(0.5, "near"), (1 / 3, "far")]
         assert str(engine.query("conflicts(near, me, answers(may(_), today), I)")) == "I = may(r2)"
         assert not engine.query("conflicts(_, _, answers(may(_)), _)")
-        with pytest.raises(RulesError, match="no telling what stranger answers"):
+        with pytest.raises(RulesError, match="answers of stranger are unknown"):
             engine.query("conflicts(me, stranger, answers(may(_), today), _)")
 
 
@@ -322,4 +322,4 @@ def test_a_witness_of_a_decision_says_that_the_files_facts_are_set_aside():
     test = "spent(W, S), cap(basic, C), S =< C"
     found = kbengine.diff(*(kbengine.loads(rules.format(t)) for t in (test, f"{test}, S =< 100")))
     assert found.equivalent is False
-    assert "the facts of cap/2 are set aside" in found.notes[0]
+    assert "the facts of cap/2 are ignored" in found.notes[0]

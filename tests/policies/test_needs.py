@@ -108,7 +108,7 @@ def test_a_long_list_is_cut_with_a_note(engine):
     found = engine.why("ok", needs=True)
     assert (len(found.needs), found.notes) == (
         20,
-        ("There may be other sets, none of them smaller.",),
+        ("There may be other sets of facts, but none is smaller.",),
     )
 
 

@@ -95,7 +95,7 @@ def test_a_large_page_on_a_phone_and_on_paper(tmp_path):
         page = browser.new_page(viewport={"width": 390, "height": 700})
         page.goto(path.as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") == 390
-        for text in ("The model sides with", "Off this slice", "refuted", "Recall"):
+        for text in ("The model sides with", "Not in this slice", "refuted", "Recall"):
             assert text in page.inner_text("main") + "".join(pictures(page)), text
         for svg, width in zip(
             pictures(page), page.evaluate("[...document.images].map(i => i.width)"), strict=True
@@ -184,7 +184,7 @@ def test_the_command_needs_a_file_to_write(cli, wbc):
     [
         ([stump("a", 2), stump("b", 3)], {}, "With no labels, nothing is scored."),
         ([stump("a", 2, 1.5, 4.5), kbengine.loads("f(X, Y, Z) :- Z is X + 0.5.")], {"target": "t", "loss": "mae", "folds": 2, "tolerance": 1}, "MAE"),
-        ([kbengine.loads("f(X, Y, low) :- sin(X) < Y.\nf(X, Y, high)."), stump("b", 3)], {}, "could not settle everything"),
+        ([kbengine.loads("f(X, Y, low) :- sin(X) < Y.\nf(X, Y, high)."), stump("b", 3)], {}, "check is incomplete"),
         ([kbengine.loads("a if X < 3\nb if X >= 3\nc otherwise")], {}, "The check found rules that fire only on a missing value"),
         ([stump("a", 2, 1.5, 4.5)], {"target": "t", "loss": "mae", "factors": {"size": lambda *_: 0}}, 'data-size="-Infinity"'),
     ],
@@ -225,7 +225,7 @@ def test_scores_helpers_and_properties_are_spelt_out(tmp_path, budget):
         "call these clauses. odd(X) :-",
         "Refuted for score, odd: Raising only X must never raise the answer",
         f"X {one['X']} {other['X']} Y {one['Y']} {one['Y']} Answer low high",
-        "f/3 decides, and the outcome is its last argument.",
+        "the decision predicate is f/3, and the outcome is its last argument.",
         f"the properties. SHA-256: {hashlib.sha256(stated.read_bytes()).hexdigest()}",
     ):
         assert expected in text

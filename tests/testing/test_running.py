@@ -88,7 +88,7 @@ def test_one_that_is_stopped_fails_alone(test: str, cause: str) -> None:
 @pytest.mark.parametrize(
     ("test", "message"),
     [
-        ("test(t, X > 1) :- X = 2.", "X > 1 is no option of a test. Write true(X > 1)."),
+        ("test(t, X > 1) :- X = 2.", "X > 1 is not an option of a test. Write true(X > 1)."),
         ("test(t, [fail, throws(x)]) :- fail.", "cannot expect all of fail, throws(x)."),
         ("test(t, all(_)) :- fail.", "all/1 takes a comparison"),
         ("test(t).", "has no body"),
@@ -109,7 +109,7 @@ def test_one_that_cannot_run_is_no_success(test: str, message: str) -> None:
         ("p(1).\n:- begin_tests(u).\n:- end_tests(u).", "rules.pl: there is no test to run"),
         ("p(1).\n:- begin_tests(u).\ntest(a) :- p(1 2).\n:- end_tests(u).", "rules.pl:3:"),
         ("p(1).\n:- begin_tests(u).\n:- end_tests(v).", "rules.pl:3: end_tests.v. does not match"),
-        ("p(1).\n:- begin_tests(u, [nondet]).", "rules.pl:2: nondet is no option of a unit"),
+        ("p(1).\n:- begin_tests(u, [nondet]).", "rules.pl:2: nondet is not an option of a unit"),
         ("p(1).\n:- set_test_options([sto(true)]).\n:- begin_tests(u).", "rules.pl:2: set_test_"),
     ],
 )

@@ -124,7 +124,7 @@ def test_the_chosen_argument_is_kept(cli, write, tmp_path):
     with kbengine.Engine(store=tmp_path / "kept.db") as engine:
         [found] = engine.query("predict(sail, [wind=9], Plan), ask(sail, sail(9, _, Sure))")
         assert (found["Plan"], found["Sure"]) == ("stay", 0.8)
-    with pytest.raises(OptionError, match="no argument of sail/3"):
+    with pytest.raises(OptionError, match="not an argument of sail/3"):
         loads(SAILING, outcome=4)
 
 

@@ -203,8 +203,8 @@ def test_what_is_read_answers_as_the_files_do(name, read, write):
         (":- [a].", {"a": "a(1).\na(1 b)."}, "a.pl:2:4", "comma"),
         (":- [a].", {"a": "a(1).\n\nX > 1."}, "a.pl:3", "head of a clause"),
         ("p(1).\n:- [a].", {"a": "\np(2)."}, "a.pl:2", "p/1 already has clauses in kb/main.pl"),
-        (":- [a].", {"a": "\n:- [main]."}, "a.pl:2", "never end"),
-        ("\n:- include(main).", {}, "main.pl:2", "never end"),
+        (":- [a].", {"a": "\n:- [main]."}, "a.pl:2", "loop forever"),
+        ("\n:- include(main).", {}, "main.pl:2", "loop forever"),
         (":- [a, m].", {"a": "a.", "m": module("m", "", ":- [a].")}, "m.pl:2", "already part of"),
         (":- [a, b].", dict.fromkeys("ab", module("m", "", "")), "b.pl:1", "already the module m"),
         (
@@ -320,7 +320,7 @@ def test_a_condition_runs_in_the_sandbox(read):
     ("text", "warning", "doubt"),
     [
         (":- use_module(absent).", "there is no such file", "all of use_module(absent)"),
-        (":- if(1 > a). :- endif.", "taken as false", "all of if(1 > a)"),
+        (":- if(1 > a). :- endif.", "treated as false", "all of if(1 > a)"),
         (":- set_prolog_flag(iso, true).", "not supported", "all of set_prolog_flag"),
         (
             ":- set_prolog_flag(double_quotes, words).",
@@ -365,7 +365,7 @@ def test_a_printed_outcome_is_text_whatever_quotes_mean(meaning, read):
     ],
 )
 def test_a_decision_cannot_rest_on_single_sided_rules(text):
-    with pytest.raises(RulesError, match="rules:1: a decision cannot rest on rules with =>"):
+    with pytest.raises(RulesError, match="rules:1: a decision predicate cannot use rules with =>"):
         kbengine.loads(text)
 
 

@@ -127,13 +127,15 @@ def test_a_directive_that_has_to_be_killed_costs_only_its_own_changes():
 
 
 def test_many_runaways_are_refused():
-    with pytest.raises(LimitError, match=r"k.pl:3: .* 2 directives that pass a limit"):
+    with pytest.raises(LimitError, match=r"k.pl:3: .* 2 directives that run out of time or memory"):
         read(":- repeat, fail.\n" * 100, time_limit=0.05)
 
 
 def test_many_warnings_are_cut_short():
     _, said = read(":- fail.\n" * 50)
-    assert said[5:] == ["k.pl:6: 45 more warnings about directives start here."]
+    assert said[5:] == [
+        "k.pl:6: 45 more warnings about directives are not shown. The first is here."
+    ]
 
 
 def test_each_directive_is_sent_once_and_only_directives_need_prolog():
@@ -210,7 +212,9 @@ def test_directives_see_what_lies_beneath_and_leave_it_alone():
     with collected_warnings() as said:
         layer = parse(text, "top.pl", None, DEFAULTS, beneath=lambda: base)
     assert facts(layer) == ["user(ann)"]
-    assert [each[:9] for each in said if "staff/1 that lie beneath" in each] == ["top.pl:2:"]
+    assert [each[:9] for each in said if "staff/1 that are in a base layer" in each] == [
+        "top.pl:2:"
+    ]
 
 
 def test_added_text_runs_nothing(engine):

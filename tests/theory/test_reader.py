@@ -157,7 +157,7 @@ def test_declarations_do_not_outlive_their_program():
         ("a(1). b(D, D.key).", 1, 13, "dicts"),
         ("a(1).\n\nb([1,\n 2).", 3, 3, "before the ) on line 4"),
         ("a (b).", 1, 2, "Remove the space"),
-        ("Tall(b).", 1, 1, "small letter"),
+        ("Tall(b).", 1, 1, "lowercase letter"),
         ("a([b|c, d]).", 1, 5, "one tail"),
         ("a('\\q').", 1, 3, "not an escape"),
         ("a(1e999).", 1, 3, "too large"),

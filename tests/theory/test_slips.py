@@ -61,7 +61,9 @@ def test_a_theory_names_features_that_a_rule_does_not_test():
 
 def test_long_lists_are_cut_short():
     said = loading("p(X).\n" * 100)
-    assert said[5:] == ["k.pl:6: 95 more warnings about singleton variables start here."]
+    assert said[5:] == [
+        "k.pl:6: 95 more warnings about singleton variables are not shown. The first is here."
+    ]
 
 
 def test_a_style_check_lasts_to_the_end_of_its_file(write):

@@ -81,13 +81,13 @@ def test_rarer_goals_mean_what_they_do_in_plain_prolog(body):
     ("body", "reason"),
     [
         ("X > 2 ** -1", "raises an integer to a negative power"),
-        ("X > sqrt(-1)", "does arithmetic that has no result"),
+        ("X > sqrt(-1)", "does arithmetic whose result is undefined"),
         ("X / 0 > 1", "divides by zero"),
         ("X - X > 1", "does arithmetic in which the feature cancels out"),
         ("X = Y", "relates features to each other"),
         ("X > 1, Z = g(Z)", "builds a cyclic term"),
         ("between(1, 100000, N), X > N", "counts through a range that is long"),
-        ("aggregate_all(max(V), member(V, [X, Y]), M), M > 1", "aggregates in another way"),
+        ("aggregate_all(max(V), member(V, [X, Y]), M), M > 1", "uses an aggregate other"),
     ],
 )
 def test_what_translation_cannot_say_is_an_obstacle(body, reason):

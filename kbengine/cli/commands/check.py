@@ -1,6 +1,11 @@
-"""Proves a theory's gaps, conflicts, dead rules and redundant parts.
+"""Finds gaps, conflicts, dead rules and redundant tests in a set of rules.
 
-Exits with 1 unless it is proved to have no defect.
+A gap is an input that gets no answer. A conflict is an overlap of two rules
+with different outcomes. A dead rule never fires. No data is needed. Exits
+with 0 only if the rules are proved to have no gap, conflict or dead rule.
+
+Example:
+  kbengine check rules.pl
 """
 
 from __future__ import annotations
@@ -13,7 +18,7 @@ from kbengine.options import FindingOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("knowledge_base", metavar="KB")
+    parser.add_argument("knowledge_base", metavar="KB", help=options.RULES)
     options.add(parser, "output", FindingOptions, "reading", "json")
 
 

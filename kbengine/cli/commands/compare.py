@@ -1,6 +1,11 @@
-"""Measures how alike knowledge bases are, for every ordered pair. The second is the reference.
+"""Measures how similar knowledge bases are on a table of rows.
 
-Exits with 1 if the first falls below a --min against the second.
+Gives figures from 0 to 1 for every ordered pair: how often the two agree, and
+how much the rules that fire overlap. The second of a pair is the reference.
+Exits with 1 if the first file misses a --min against the second.
+
+Example:
+  kbengine compare new.pl old.pl --data rows.csv --target class
 """
 
 from __future__ import annotations
@@ -14,13 +19,13 @@ from kbengine.options import CompareOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("knowledge_bases", metavar="KB", nargs="+")
+    parser.add_argument("knowledge_bases", metavar="KB", nargs="+", help=options.RULES)
     parser.add_argument(
         "--breakdown",
         metavar="N",
         type=int,
         default=5,
-        help="show the N pairs of rules that lose most similarity (default 5)",
+        help="show the N pairs of rules that lower the similarity most (default 5)",
     )
     options.add(parser, "min", CompareOptions, "table", "json")
 
@@ -40,6 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     for figure, least in shortfalls.items():
         value = layout.figure(pairs[0].figure(figure), digits=4)
         output.note(
-            f"{pairs[0].first} against {pairs[0].second}: {figure} is {value}, not {least}."
+            f"{pairs[0].first} against {pairs[0].second}: {figure} is {value}, and the minimum is "
+            f"{least}."
         )
     return 1 if shortfalls else 0

@@ -1,4 +1,8 @@
-"""Writes rules as standard Prolog, plain text, a CSV table or versioned JSON."""
+"""Writes rules as standard Prolog, plain text, a CSV table or JSON.
+
+Example:
+  kbengine convert tree.pmml -o tree.pl
+"""
 
 from __future__ import annotations
 
@@ -9,7 +13,7 @@ from kbengine.options import StudyOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("knowledge_base", metavar="KB")
+    parser.add_argument("knowledge_base", metavar="KB", help=options.RULES)
     options.add(parser, *options.WRITING, StudyOptions, "json")
 
 

@@ -1,4 +1,11 @@
-"""Computes both published tables for five theories of the Wisconsin breast cancer data."""
+"""Recomputes the published tables for the Wisconsin breast cancer data.
+
+Scores and compares five theories that come with kbengine, and prints each
+result beside the published one.
+
+Example:
+  kbengine demo
+"""
 
 from __future__ import annotations
 

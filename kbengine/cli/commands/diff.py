@@ -1,4 +1,11 @@
-"""Shows where two theories disagree. Exits with 1 unless they are proved equivalent."""
+"""Shows where two sets of rules disagree, or proves them equivalent.
+
+No data is needed. With --data, it also counts the rows on which they differ.
+Exits with 0 only if they are proved equivalent.
+
+Example:
+  kbengine diff new.pl old.pl --data rows.csv --target class
+"""
 
 from __future__ import annotations
 
@@ -13,11 +20,22 @@ from kbengine.options import AnswerOptions, AttachOptions, DiffOptions
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("first", metavar="KB", help=options.MODEL)
-    parser.add_argument("second", metavar="REFERENCE", help="the same")
-    parser.add_argument("--model", metavar="KB", help="say which side this third one takes")
-    parser.add_argument("--goal", help="compare the sets of this goal's answers, in any programs")
     parser.add_argument(
-        "--any-facts", action="store_true", help="with --goal: whatever facts there may be"
+        "second", metavar="REFERENCE", help="what to compare it with, in any of the same forms"
+    )
+    parser.add_argument(
+        "--model",
+        metavar="KB",
+        help="also show which of the two this third model or theory agrees with",
+    )
+    parser.add_argument(
+        "--goal",
+        help="compare all the answers to this goal instead; works on any two Prolog programs",
+    )
+    parser.add_argument(
+        "--any-facts",
+        action="store_true",
+        help="with --goal, compare the programs on all possible facts, not only those loaded",
     )
     options.add_facts(parser)
     options.add_open(parser)
@@ -32,10 +50,11 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _of_theories(arguments: argparse.Namespace) -> kbengine.Diff:
     if arguments.facts:
-        raise OptionError("--facts needs --goal. For the rows of two theories, give --data.")
+        raise OptionError("--facts needs --goal. To compare two theories on rows, give --data.")
     if arguments.any_facts:
         raise OptionError(
-            "--any-facts needs --goal. Two decisions are always compared on any facts."
+            "--any-facts needs --goal. Without it, two theories are already compared on all "
+            "possible facts."
         )
     table = options.table(arguments)
     first, second = options.models(arguments, [arguments.first, arguments.second], table)
@@ -50,7 +69,7 @@ def _of_answers(arguments: argparse.Namespace) -> kbengine.AnswerDiff:
     for name in options.given(
         arguments, "data", "output", "model", "predictions", "cost", "by", "table", AttachOptions
     ):
-        raise OptionError(f"{option(name)} has no meaning with --goal.")
+        raise OptionError(f"{option(name)} cannot be used with --goal.")
     keywords = options.given(arguments, AnswerOptions)
     keywords |= {"facts": arguments.facts, "any_facts": arguments.any_facts, "open": arguments.open}
     return kbengine.diff_answers(arguments.first, arguments.second, arguments.goal, **keywords)

@@ -1,4 +1,11 @@
-"""Asks Prolog which rule fires on one instance, and shows its conditions, proof and region."""
+"""Shows which rule fires on one instance (one set of feature values), and why.
+
+Prints the outcome, the rule's conditions, the proof, and the rule's region:
+the range of inputs that the rule accounts for.
+
+Example:
+  kbengine explain rules.pl Age=70 Smoker=yes
+"""
 
 from __future__ import annotations
 
@@ -18,29 +25,35 @@ Instance: TypeAlias = dict[str, object]
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("knowledge_base", metavar="KB")
+    parser.add_argument("knowledge_base", metavar="KB", help=options.RULES)
     parser.add_argument(
         "values",
         metavar="NAME=VALUE",
         nargs="*",
         type=options.pair,
-        help="the instance, or changes to the row; ? is a missing value",
+        help="a feature's value, or ? if it is missing; with --row, it replaces the row's value",
     )
-    parser.add_argument("--row", type=int, metavar="N", help="explain this row of the data, from 1")
+    parser.add_argument(
+        "--row", type=int, metavar="N", help="explain this row of --data, counting from 1"
+    )
     question = parser.add_mutually_exclusive_group()
     question.add_argument(
-        "--minimal", action="store_true", help="also find the few features that force the outcome"
+        "--minimal",
+        action="store_true",
+        help="also find a minimal set of features whose values are enough to decide the outcome",
     )
     question.add_argument(
         "--partial",
         action="store_true",
-        help="take features that are left out as unknown, and say what is still possible",
+        help="treat the features that you leave out as unknown, and list the outcomes that are "
+        "still possible",
     )
     question.add_argument(
         "--why-not",
         metavar="OUTCOME",
         type=_outcome,
-        help="say what keeps each rule from giving it, and find the nearest change that does",
+        help="show why the instance does not get this outcome, and the smallest change that would "
+        "give it",
     )
     parser.add_argument(
         "--proof", choices=output.PROOF_FORMS, help="print only the proof, in this form"

@@ -1,4 +1,11 @@
-"""Extracts rules from a black box, and reports their quality on held-out rows."""
+"""Extracts readable rules that imitate a black-box model.
+
+Trains the model on --data unless you supply one, and reports how closely the
+rules follow it on held-out rows.
+
+Example:
+  kbengine extract cart --data rows.csv --target class -o rules.pl
+"""
 
 from __future__ import annotations
 
@@ -19,18 +26,41 @@ _PARAMETERS = ("slices", "depth", "threshold", "min_examples", "merge", "leaves"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("method", choices=("gridex", "gridrex", "cart"))
+    parser.add_argument(
+        "method",
+        choices=("gridex", "gridrex", "cart"),
+        help="fit a grid of cells (gridex), a grid of linear formulas (gridrex) or a tree (cart)",
+    )
     add = parser.add_argument_group("the extractor").add_argument
-    add("--slices", help="N for every feature, NAME=N,... or adaptive[:RELEVANCE=N,...] (default)")
-    add("--depth", type=int, metavar="N", help="how many times to cut (default 1 for a grid)")
-    add("--threshold", type=float, metavar="X", help="cut cells this diverse again (default 0.1)")
-    add("--min-examples", type=int, metavar="N", help="top each cell up to N (default 15)")
+    add(
+        "--slices",
+        help="how many slices a grid cuts each feature into: N, NAME=N,... or "
+        "adaptive[:RELEVANCE=N,...] (default: adaptive)",
+    )
+    add(
+        "--depth",
+        type=int,
+        metavar="N",
+        help="the maximum depth of the tree or grid (default 1 for a grid)",
+    )
+    add(
+        "--threshold",
+        type=float,
+        metavar="X",
+        help="split a grid cell again if its predictions vary by at least X (default 0.1)",
+    )
+    add(
+        "--min-examples",
+        type=int,
+        metavar="N",
+        help="add synthetic rows until each grid cell has N (default 15)",
+    )
     add(
         "--merge",
         action=argparse.BooleanOptionalAction,
-        help="merge neighbours that agree (default)",
+        help="merge neighbouring grid cells that agree (on by default)",
     )
-    add("--leaves", type=int, metavar="N", help="the most leaves of a tree (default 8)")
+    add("--leaves", type=int, metavar="N", help="give a CART tree at most N leaves (default 8)")
     options.add(parser, ExtractOptions, *options.WRITING, "json")
 
 

@@ -1,4 +1,10 @@
-"""Marks submissions against a reference. Exits with 1 unless all of them pass."""
+"""Grades Prolog submissions by comparing their answers with a reference's.
+
+Exits with 1 unless every submission passes.
+
+Example:
+  kbengine grade solution.pl submissions/ --goals goals.pl -o grades.csv
+"""
 
 from __future__ import annotations
 
@@ -15,16 +21,25 @@ _BY_ENDING = {".csv": "csv", ".json": "json", ".xml": "junit"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("reference", metavar="REFERENCE")
-    parser.add_argument("submissions", metavar="SUBMISSION", nargs="+", help="a file or a folder")
+    parser.add_argument("reference", metavar="REFERENCE", help="the file of the correct solution")
     parser.add_argument(
-        "--goals", metavar="FILE", help="goals that each end in a full stop; a theory needs none"
+        "submissions",
+        metavar="SUBMISSION",
+        nargs="+",
+        help="a student's file, or a folder of submissions",
+    )
+    parser.add_argument(
+        "--goals",
+        metavar="FILE",
+        help="the goals to test, each ending in a full stop; not needed if the reference is a "
+        "theory (a classifier)",
     )
     parser.add_argument(
         "--to",
         dest="form",
         choices=("table", *_BY_ENDING.values(), "gradescope"),
-        help="what to write (default: by the file's ending, else a table)",
+        help="write the grades in this format (default: from the output file's extension, or else "
+        "a table)",
     )
     options.add(parser, "output", GradeOptions, "json")
 

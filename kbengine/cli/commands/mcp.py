@@ -1,4 +1,10 @@
-"""Serves kbengine's tools by the Model Context Protocol, on standard input and output."""
+"""Starts a Model Context Protocol server, so that AI agents can use kbengine.
+
+The server talks to its client over standard input and output.
+
+Example:
+  kbengine mcp --kb policy.pl --root data/
+"""
 
 from __future__ import annotations
 
@@ -17,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--root",
         metavar="FOLDER",
         type=Path,
-        help="tools may read the files under it, and no others",
+        help="let tools read the files under this folder (default: no files)",
     )
     parser.add_argument("--tools", metavar="A,B", help="serve only these tools (default: all)")
     engines.add_knowledge_bases(parser)
@@ -26,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="NAME",
         action="append",
         default=[],
-        help="let clients change this knowledge base as they like; may be repeated",
+        help="let clients change any clause of this knowledge base; may be repeated",
     )
     options.add(parser, *_LIMITS)
 

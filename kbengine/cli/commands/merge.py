@@ -1,4 +1,8 @@
-"""Writes one knowledge base that answers as the vote of several would."""
+"""Combines several sets of rules into one that gives the result of their vote.
+
+Example:
+  kbengine merge first.pl second.pl third.pl -o merged.pl
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from kbengine.options import MergeOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("knowledge_bases", metavar="KB", nargs="+")
+    parser.add_argument("knowledge_bases", metavar="KB", nargs="+", help=options.RULES)
     options.add(parser, *options.WRITING, MergeOptions, "json")
 
 

@@ -1,9 +1,16 @@
-"""Draws a picture, as PNG, SVG or PDF.
+"""Draws a picture, and writes it to the PNG, SVG or PDF file that -o names.
 
-theories KB REFERENCE: where two theories agree. instance KB REFERENCE NAME=VALUE...: their
-explanations of one instance. similarity KB...: a heat map. quality KB...: bars of the scores.
-wind: WInd's factors. roc KB... and calibration KB...: those curves, for the --positive label.
-search KB --goal GOAL: the goal's search tree.
+  theories KB REFERENCE                where two theories agree and disagree
+  instance KB REFERENCE NAME=VALUE...  how each explains one instance
+  similarity KB...                     a heat map of their similarity
+  quality KB...                        a bar chart of their scores
+  wind                                 how the weights shape the WInd score
+  roc KB... --positive LABEL           their ROC curves
+  calibration KB... --positive LABEL   their calibration curves
+  search KB --goal GOAL                the goal's Prolog search tree
+
+Example:
+  kbengine plot theories new.pl old.pl --data rows.csv -o theories.png
 """
 
 from __future__ import annotations
@@ -39,8 +46,8 @@ _RISK = (StudyOptions, RiskOptions, GroupOptions)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("picture", choices=tuple(_PICTURES))
-    parser.add_argument("words", metavar="KB", nargs="*")
+    parser.add_argument("picture", choices=tuple(_PICTURES), help="the kind of picture to draw")
+    parser.add_argument("words", metavar="KB", nargs="*", help="the files to draw, as listed above")
     parser.add_argument(
         "--axes",
         metavar="X,Y",
@@ -51,18 +58,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--at",
         metavar="NAME=VALUE,...",
         type=options.pairs,
-        help="fix the other features (default: at their median or mode)",
+        help="hold the features that are not drawn at these values (default: their median or mode)",
     )
-    parser.add_argument("--row", type=int, metavar="N", help="the instance is this row, from 1")
     parser.add_argument(
-        "--metric", metavar="NAME", help="what the heat map shows (default sensitive_overlapping)"
+        "--row",
+        type=int,
+        metavar="N",
+        help="draw this row of --data as the instance, counting from 1",
     )
-    parser.add_argument("--goal", metavar="GOAL", help="the goal whose search is drawn")
+    parser.add_argument(
+        "--metric",
+        metavar="NAME",
+        help="the similarity metric for the heat map (default sensitive_overlapping)",
+    )
+    parser.add_argument("--goal", metavar="GOAL", help="draw the search tree of this goal")
     parser.add_argument(
         "--steps",
         type=int,
         metavar="N",
-        help="draw this many steps of it (default: all, or the first 30 if there are over 300)",
+        help="draw this many steps of the search (default: all, or the first 30 if there are over "
+        "300)",
     )
     options.add(parser, "output", *_SHARED, "json")
 
@@ -114,7 +129,9 @@ def _quality(arguments: argparse.Namespace) -> Axes:
 
 def _risks(arguments: argparse.Namespace) -> kbengine.Ranking:
     if arguments.positive is None:
-        raise OptionError(f"plot {arguments.picture} needs the label of an event: --positive.")
+        raise OptionError(
+            f"plot {arguments.picture} needs --positive, the label of the event to predict."
+        )
     table = options.stream(arguments)
     models = options.models(arguments, arguments.words, table)
     return kbengine.rank(models, table, **options.given(arguments, *_RISK))

@@ -1,4 +1,11 @@
-"""Prints the outcome and the rule for each row, as CSV. An abstention leaves both empty."""
+"""Applies rules to each row of a table, and prints the results as CSV.
+
+The columns are row, prediction and rule. The last two are empty if the rules
+give no answer.
+
+Example:
+  kbengine predict rules.pl --data rows.csv
+"""
 
 from __future__ import annotations
 
@@ -17,7 +24,7 @@ _HEADER = "row", "prediction", "rule"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("knowledge_base", metavar="KB")
+    parser.add_argument("knowledge_base", metavar="KB", help=options.RULES)
     options.add(parser, PredictOptions, ReadingOptions, "json")
 
 

@@ -1,4 +1,10 @@
-"""Asks a Prolog goal about knowledge bases. Exits with 1 if it has no true solution."""
+"""Runs a Prolog goal, and prints its solutions.
+
+Exits with 1 if the goal has no true solution.
+
+Example:
+  kbengine query "ancestor(X, ann)" --kb family.pl
+"""
 
 from __future__ import annotations
 
@@ -9,7 +15,7 @@ from kbengine.cli import engines, options, output
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("goal", metavar="GOAL")
+    parser.add_argument("goal", metavar="GOAL", help="a Prolog goal, in quotes")
     engines.add_for_goals(parser)
     engines.add_assuming(parser)
     options.add(parser, "json")

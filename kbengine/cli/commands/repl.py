@@ -1,4 +1,8 @@
-"""A Prolog top level over knowledge bases. Type help. for its commands."""
+"""Starts an interactive Prolog top level. Type help. there for its commands.
+
+Example:
+  kbengine repl --kb family.pl
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""Writes one HTML page on knowledge bases, which works offline. The last is the reference."""
+"""Writes an HTML report that scores, checks and compares knowledge bases.
+
+The report is one file, and works offline. The last KB is the reference that
+the others are compared with.
+
+Example:
+  kbengine report new.pl old.pl --data rows.csv --target class -o report.html
+"""
 
 from __future__ import annotations
 

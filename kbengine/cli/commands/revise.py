@@ -1,7 +1,11 @@
-"""Proposes the few edits that make rules fit the labels, or a model, better.
+"""Suggests a few edits that make rules fit the labels, or a model, better.
 
-Each edit leaves the given properties proved, and keeps the recall of a rare class.
---min 'recall(CLASS)=X' states a floor instead, and exits with 1 if it is not reached.
+An edit is kept only if it helps on held-out rows, keeps every --property
+proved, and protects the recall of rare classes. To set a class's minimum
+yourself, give --min 'recall(CLASS)=X'. Exits with 1 if that is not reached.
+
+Example:
+  kbengine revise rules.pl --data rows.csv --target class -o revised.pl
 """
 
 from __future__ import annotations
@@ -16,8 +20,12 @@ from kbengine.options import ReviseOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("knowledge_base", metavar="KB")
-    parser.add_argument("--model", metavar="KB", help=f"fit this, not the labels: {options.MODEL}")
+    parser.add_argument("knowledge_base", metavar="KB", help=options.RULES)
+    parser.add_argument(
+        "--model",
+        metavar="KB",
+        help=f"fit the rules to this instead of the labels: {options.MODEL}",
+    )
     add_properties(parser)
     options.add(parser, "min", "output", ReviseOptions, "json")
 

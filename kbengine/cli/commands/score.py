@@ -1,7 +1,12 @@
-"""Scores knowledge bases by WInd (higher is better), FiRe and Qs (lower is better).
+"""Measures the accuracy, size and coverage of knowledge bases, and ranks them.
 
-With --positive, a score or a set of bands gets event rates, cut-offs, its AUC and calibration.
-Exits with 1 if any falls below a --min.
+Three scores combine these: WInd (higher is better), and FiRe and Qs (lower is
+better). For a risk score or risk bands, --positive adds event rates, cut-offs,
+AUC and calibration. Exits with 1 if any knowledge base misses a --min, such as
+--min 'recall(CLASS)=0.95'.
+
+Example:
+  kbengine score new.pl old.pl --data rows.csv --target class
 """
 
 from __future__ import annotations

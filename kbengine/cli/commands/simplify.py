@@ -1,4 +1,8 @@
-"""Writes an equivalent knowledge base that is never larger."""
+"""Removes needless rules and tests, and proves that no answer changes.
+
+Example:
+  kbengine simplify rules.pl -o simpler.pl
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from kbengine.options import LoadOptions, TableOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("knowledge_base", metavar="KB")
+    parser.add_argument("knowledge_base", metavar="KB", help=options.RULES)
     options.add(parser, "unordered", *options.WRITING, TableOptions, "domain", LoadOptions, "json")
 
 

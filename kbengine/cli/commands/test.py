@@ -1,4 +1,10 @@
-"""Runs the plunit tests of files that are loaded together. Exits with 1 if one does not pass."""
+"""Loads Prolog files together, runs their plunit tests, and explains failures.
+
+Exits with 1 if a test does not pass.
+
+Example:
+  kbengine test policy.pl
+"""
 
 from __future__ import annotations
 
@@ -11,7 +17,12 @@ from kbengine.saving import check_output, write_atomically
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("knowledge_bases", metavar="FILE", nargs="+", help="a.pl also brings a.plt")
+    parser.add_argument(
+        "knowledge_bases",
+        metavar="FILE",
+        nargs="+",
+        help="a Prolog file; with NAME.pl, the tests in NAME.plt are loaded too",
+    )
     options.add_facts(parser)
     parser.add_argument(
         "--junit", dest="output", metavar="FILE", help="also write the results as JUnit XML"

@@ -1,4 +1,11 @@
-"""Searches extractors for the best theory. Exits with 1 if none meets the minimums."""
+"""Extracts rules from a black-box model with many settings, and keeps the best.
+
+The winner is chosen on validation rows and reported on separate test rows.
+Exits with 1 if no candidate meets the minimums (see --min).
+
+Example:
+  kbengine tune --data rows.csv --target class --model rf -o best.pl
+"""
 
 from __future__ import annotations
 
@@ -17,13 +24,22 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--by",
         choices=get_args(ScoreName),
-        help="choose by a score, not the smallest theory within noise of the best fidelity",
+        help="choose the winner by this score (default: the smallest theory whose fidelity is "
+        "close to the best)",
     )
-    parser.add_argument("--methods", metavar="A,B,...", type=options.names, help="try only these")
     parser.add_argument(
-        "--reference", metavar="KB", help="a theory to stay close to, as --min says"
+        "--methods",
+        metavar="A,B,...",
+        type=options.names,
+        help="try only these methods, out of cart, gridex and gridrex",
     )
-    parser.add_argument("--limit", metavar="N", type=int, help="also list the first N candidates")
+    parser.add_argument(
+        "--reference",
+        metavar="KB",
+        help="a theory that the winner must resemble; say how closely with --min, as in --min "
+        "retained=0.95",
+    )
+    parser.add_argument("--limit", metavar="N", type=int, help="also rank the best N candidates")
     options.add(parser, "min", TuneOptions, *options.WRITING, "json")
 
 

@@ -1,8 +1,18 @@
-"""Proves or refutes properties of a theory. Exits with 1 unless all are proved.
+"""Proves properties of a set of rules, or refutes them with counterexamples.
 
-A property is always(Outcome, Condition), never(Outcome, Condition), answers(Condition),
-ignores(Feature), rises(Feature, [Low, ..., High]) or falls(Feature, [Low, ..., High]).
-Of any program, never(Goal) says that no facts give the goal a solution.
+No data is needed. Exits with 0 only if every property is proved. A property is
+one of these Prolog terms:
+
+  always(Outcome, Condition)        if Condition holds, the answer is Outcome
+  never(Outcome, Condition)         if Condition holds, it is never Outcome
+  answers(Condition)                if Condition holds, there is an answer
+  ignores(Feature)                  Feature never affects the answer
+  rises(Feature, [Low, ..., High])  raising Feature never lowers the answer
+  falls(Feature, [Low, ..., High])  raising Feature never raises the answer
+  never(Goal)                       no possible facts make Goal succeed
+
+Example:
+  kbengine verify loans.pl --property "never(grant, age < 18)"
 """
 
 from __future__ import annotations
@@ -17,7 +27,7 @@ from kbengine.options import StudyOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("knowledge_base", metavar="KB")
+    parser.add_argument("knowledge_base", metavar="KB", help=options.RULES)
     add_properties(parser)
     options.add_facts(parser)
     options.add_open(parser)
@@ -26,8 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def add_properties(parser: argparse.ArgumentParser) -> None:
     for flag, metavar, kind, help in (
-        ("--property", "TERM", str, "such as 'never(grant, age < 18)'; may be repeated"),
-        ("--properties", "FILE", Path, "a file of them, each ending in a full stop"),
+        (
+            "--property",
+            "TERM",
+            str,
+            "a property to prove, such as 'never(grant, age < 18)'; may be repeated",
+        ),
+        ("--properties", "FILE", Path, "a file of properties, each ending in a full stop"),
     ):
         parser.add_argument(
             flag, metavar=metavar, type=kind, help=help, dest="stated", action="append"

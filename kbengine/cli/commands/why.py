@@ -1,4 +1,10 @@
-"""Shows why a goal holds, or why it fails. Exits with 1 if it does not hold."""
+"""Shows the proof of a Prolog goal, or why the goal fails.
+
+Exits with 1 if the goal does not succeed.
+
+Example:
+  kbengine why "ancestor(bob, ann)" --kb family.pl
+"""
 
 from __future__ import annotations
 
@@ -9,17 +15,20 @@ from kbengine.options import LoadOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("goal", metavar="GOAL")
+    parser.add_argument("goal", metavar="GOAL", help="a Prolog goal, in quotes")
     engines.add_knowledge_bases(parser)
     engines.add_assuming(parser)
     parser.add_argument(
         "--needs",
         action="store_true",
-        help="add the smallest sets of facts that would make it hold",
+        help="also list the smallest sets of facts that would make the goal succeed",
     )
     options.add_open(parser)
     parser.add_argument(
-        "--proof", choices=output.PROOF_FORMS, default="text", help="its form (default: text)"
+        "--proof",
+        choices=output.PROOF_FORMS,
+        default="text",
+        help="print the proof in this form (default text)",
     )
     options.add(parser, LoadOptions, "json")
 

@@ -141,7 +141,7 @@ def _record(row: Any, number: int, columns: Sequence[str] | None) -> dict[str, A
     if isinstance(row, dict):
         return row
     if not isinstance(row, list):
-        raise _Refusal(f"row {number} is no object. {_FIX}")
+        raise _Refusal(f"row {number} is not a JSON object. {_FIX}")
     if not columns:
         raise _Refusal(
             f"row {number} is a list, so it names no columns. Name them with {option('columns')}."

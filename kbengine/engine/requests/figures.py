@@ -54,7 +54,7 @@ def _measure(measure: Term) -> tuple[str, Keywords]:
         case str() if measure in _MEASURES:
             return measure, ()
     raise OptionError(
-        f"{write_term(measure)} is no measure. Use accuracy, size, coverage, volume_coverage, "
+        f"{write_term(measure)} is not a measure. Use accuracy, size, coverage, volume_coverage, "
         "baseline, precision(Class), recall(Class), never_found, cost, auc, qs, fire(Psi), "
         "wind(A, B, G) or log_wind(A, B, G)."
     )
@@ -72,7 +72,7 @@ def on_quality(state: State, name: Term, measure: Term, options: Term) -> Term:
     given = keywords(options, *_QUALITY, GroupOptions)
     figure, stated = _measure(measure)
     if "by" in given and figure in ("size", "volume_coverage", "never_found"):
-        raise OptionError(f"the measure {figure} is not taken by group.")
+        raise OptionError(f"the measure {figure} is not available by group.")
     if figure == "size":
         return yes(state.named(name).size)
     scored = _scored(state, name, figure, (*given.items(), *stated))

@@ -37,9 +37,9 @@ def on_peers(state: State, first: Term, second: Term) -> Term:
         for name in (name for name in pair if name not in theories):
             if are_alike or name in (first, second):
                 raise RulesError(
-                    f"{name} does not map features to an outcome, so there is no telling how "
-                    f"{pair[0]} and {pair[1]} compare. Compare the answers of a goal, as in "
-                    f"answers(Goal){advice(', or choose its decision with {}', 'predicate')}."
+                    f"{name} does not map features to an outcome, so {pair[0]} and {pair[1]} "
+                    "cannot be compared. Compare the answers of a goal, as in "
+                    f"answers(Goal){advice(', or choose its predicate with {}', 'predicate')}."
                 )
         pairs += [make("-", *pair)] if all(name in theories for name in pair) else []
     return tuple(pairs)
@@ -73,7 +73,7 @@ def _answers(loaded: LoadedProgram, goal: Term, facts: Program | None) -> Term:
     world = Standalone(program, trusted=loaded.runtime.trust)
     found = answer_set(world, goal, program.operators, loaded.runtime)
     if found.stopped_by:
-        raise RulesError(f"there is no telling what {loaded.name} answers. {found.stopped_by}")
+        raise RulesError(f"the answers of {loaded.name} are unknown. {found.stopped_by}")
     return tuple(instance_of(goal, answer) for answer in found.answers.values())
 
 
@@ -87,11 +87,11 @@ def on_sure_regions(state: State, *names: Term) -> Term:
     study = Study.build([*map(state.loaded, names)], state.table, state.options, labels=False)
     proved(study, methodcaller("require", "comparing regions"))
     for sentence in distinctions(study, loosely=True) if len(names) == 2 else ():
-        raise RulesError(f"there is no telling how {listing(names)} compare. {sentence}")
+        raise RulesError(f"{listing(names)} cannot be compared. {sentence}")
     for name, theory in zip(names, study.theories, strict=True):
         if theory.theory.features != state.reader(name).evaluator.theory.features:
             raise RulesError(
-                f"the regions of {name} are over findings, where the other's are over one "
+                f"{name} has a yes/no feature for each value, where the other theory has a single "
                 f"feature. Declare that feature with feature/2{advice(', or give {}', 'data')}."
             )
     return "true"

@@ -171,7 +171,7 @@ class Additive:
         if not deployment.option:
             return self
         if len(self.classes) != 2 or not self.links:
-            has = f"has {len(self.classes)} classes" if self.classes else "gives a quantity"
+            has = f"has {len(self.classes)} classes" if self.classes else "is a regression model"
             has = "gives no probability" if len(self.classes) == 2 else has
             raise OptionError(
                 f"{deployment.option} needs a model that gives the probability of one of two "

@@ -166,7 +166,7 @@ class Derived:
 
         filling = slope.filling if self.missing is None else self.missing
         if isinstance(filling, str):
-            raise UnsupportedModel(f"the filling {filling!r} in a linear term")
+            raise UnsupportedModel(f"the imputed value {filling!r} in a linear term")
         low, high = sorted(map(source, (slope.low, slope.high)))
         filling, centre = None if filling is None else source(filling), source(slope.centre)
         own = Slope(self.feature, slope.weight * factor, slope.score, low, high, filling, centre)

@@ -149,7 +149,7 @@ def _tree(block: Mapping[str, str], score: int) -> Member:
         if kind not in _DECISION_TYPES:
             raise UnsupportedModel(f"the decision_type {kind}")
         if features[number] < 0 or math.isnan(limit):
-            raise ValueError(f"node {number} is no split")
+            raise ValueError(f"node {number} is not a split")
         if kind & _IS_CATEGORICAL:
             side, takes_missing = _codes(words[starts[int(limit)] : starts[int(limit) + 1]]), False
         else:

@@ -180,7 +180,7 @@ def _tree(types: Sequence[str], tree: Any, score: int, weight: float) -> Member:
         if kind not in (_NUMERIC_SPLIT, _CATEGORY_SPLIT):
             raise UnsupportedModel(f"the split_type {kind}")
         if min(feature, right) < 0 or (kind == _NUMERIC_SPLIT and math.isnan(value)):
-            raise ValueError(f"node {number} is no split")
+            raise ValueError(f"node {number} is not a split")
         if kind == _NUMERIC_SPLIT:
             side = at_most_as_float32(float(np.nextafter(np.float32(value), np.float32(-np.inf))))
         elif types[feature] == _CATEGORY_TYPE:

@@ -78,7 +78,7 @@ def _read(library: _Library, document: Document) -> Program:
     except _DAMAGE as damage:
         cause = f"it lacks {damage}" if isinstance(damage, KeyError) else damage
         problem = (
-            f"this is not a whole {library.name} model: {cause}. Save it with {library.saving}."
+            f"this is not a complete {library.name} model: {cause}. Save it with {library.saving}."
         )
         raise document.error(problem, getattr(damage, "lineno", 0)) from None
 

@@ -116,8 +116,8 @@ def _tests(
     if wordy and column.has_ranges:
         with _cell(document, name, *wordy):
             raise cells.CellError(
-                "is no number, though other cells test numbers. Leave units out, "
-                "or put categories in quotes"
+                "is not a number, though other cells test numbers. Leave units out, or put "
+                "categories in quotes"
             )
     for word, spelt in column.respelt.items():
         problem = f"under {name}, {word} is read as {spelt}. If they differ, put them in quotes."
@@ -164,7 +164,7 @@ def _layout(document: Document, records: Sequence[Record]) -> _Layout:
     if not outputs and outcome != places[0]:
         outputs = places[places.index(outcome) :]
         for place in (p for p in outputs[1:] if any(cells.is_test(r.cells[p]) for r in rows)):
-            problem = f"{names[place]} holds tests, so it must stand before {names[outcome]}."
+            problem = f"{names[place]} holds tests, so it must come before {names[outcome]}."
             raise document.error(problem, header.line)
     inputs = [place for place in places if place != outcome and place not in outputs]
     if not inputs:

@@ -70,7 +70,7 @@ def parse(text: str) -> Tree[Token]:
         at_end = getattr(getattr(problem, "token", None), "type", "") == "$END"
         offset = len(text) if at_end else problem.pos_in_stream or 0
         cause = "the condition is cut short" if at_end else f"cannot read {text[offset:][:20]!r}"
-        fix = "Write tests such as Age > 30, and quote names that hold signs or keywords."
+        fix = "Write tests such as Age > 30, and quote names that contain symbols or keywords."
         raise Unreadable(f"{cause}. {fix}", offset) from None
 
 
@@ -162,7 +162,9 @@ class _Goals:
         if not (node := node.unbracketed).is_quoted and node.text.lower() in ("true", "false"):
             return "true" if node.text.lower() == "true" else "fail"
         if node.number is None and self._splits_digits(node):
-            cause = f"a comma parts {node.text} from its number. Write 1000 or 1.5, with no unit."
+            cause = (
+                f"a comma separates {node.text} from its number. Write 1000 or 1.5, with no unit."
+            )
             raise Unreadable(cause, node.offset)
         up_to_it = self._text[max(node.offset - 20, 0) : node.offset] + node.text
         if _ENDS_A_BOUND.search(up_to_it) and not (

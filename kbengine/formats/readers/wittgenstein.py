@@ -39,7 +39,7 @@ def read(document: Document) -> Program:
         )
     if document.classes is None or len(document.classes) != 2:
         raise document.error(
-            "wittgenstein does not print its classes. Name the outcome of a match and of none "
+            "wittgenstein does not print its classes. Name the positive and the negative class "
             f"with {option('classes', ['POSITIVE', 'NEGATIVE'])}."
         )
     positive, negative = map(constant, document.classes)

@@ -59,11 +59,15 @@ class Numerals:
     def value(self, text: str) -> int | float:
         mark = self._mark
         if not is_numeral(text):
-            raise CellError(f"holds {text}, which is no number. Put a space after a list's commas")
+            raise CellError(
+                f"holds {text}, which is not a number. Put a space after a list's commas"
+            )
         if not _THOUSANDS.fullmatch(text):
             mark = evident_mark([text])
         elif mark is None and self._may_be_continental:
-            raise CellError(f"holds {text}, whose mark may be for decimals or for thousands")
+            raise CellError(
+                f"holds {text}, whose separator could be a decimal mark or a thousands separator"
+            )
         digits = re.sub(r"[^-+\deE.,]", "", text.replace("−", "-"))
         digits = digits.replace(".", "").replace(",", ".") if mark == "," else digits
         if isinstance(value := by_value(digits.replace(",", "")), str):
@@ -144,7 +148,7 @@ class CellReader:
             else:
                 values.append(self._value(item.removeprefix("=").lstrip("= ")))
         if tests[1:] and not NUMBERS - side_of(either(*tests)):
-            raise CellError("holds for every number, since a comma means or. Write and")
+            raise CellError("holds for every number, since a comma means 'or'. Write 'and' instead")
         if values:
             relation, listed = ("member", tuple(values)) if values[1:] else ("==", values[0])
             tests.append(make(relation, self._subject, listed))
@@ -156,9 +160,14 @@ class CellReader:
         if re.fullmatch(_QUOTED, text):
             return constant(text[1:-1])
         if re.match(r"[<>≤≥\[(]|.*[<>≤≥=]|$", text):
-            raise CellError("is no test that kbengine reads. If it is a category, put it in quotes")
+            raise CellError(
+                "is not a test that kbengine reads. If it is a category, put it in quotes"
+            )
         if re.fullmatch(r"\d{4}-\d\d-\d\d.*|\d\d?[-./ ][A-Z][a-z]{2}|[A-Z][a-z]{2}-\d\d", text):
-            raise CellError("is a date, as a spreadsheet makes of 1-5. Write 1..5, or quote a date")
+            raise CellError(
+                "is a date, perhaps because a spreadsheet converted a range such as 1-5. Write "
+                "1..5, or quote a date"
+            )
         value = self._numerals.outcome(text)
         if isinstance(value, str) and not is_numeral(text):
             self.words.append(text)

@@ -150,7 +150,7 @@ def _goal_text(lets: Lets | None, goal: Term, parts: list[str]) -> str:
             return f"{left} {sign_for(relation)} {right}"
         case "true" | "fail":
             return "true" if goal == "true" else "false"
-    raise OptionError(f"plain text has no way to say {write_term(goal)}. Write Prolog or JSON.")
+    raise OptionError(f"plain text cannot express {write_term(goal)}. Write Prolog or JSON.")
 
 
 def _word(term: Term) -> str:

@@ -206,8 +206,8 @@ class _Checklist:
         answers = [*map(dialogue.one_of, attributes), *map(dialogue.yes_or_no, by_flag.values())]
         if swayed := dialogue.swayed(answers):
             raise RulesError(
-                f"{write_term(swayed)} depends on the replies that other questions read, so no "
-                "column can stand for it. Goals can still call it.",
+                f"{write_term(swayed)} depends on the replies that other questions read, so it "
+                "cannot be used as a feature. Queries can still call it.",
                 self._program.at(self.findings[swayed]),
             )
 
@@ -223,14 +223,14 @@ class _Checklist:
     def _refuse_what_no_column_holds(self) -> None:
         for clause in self.derived:
             raise RulesError(
-                f"{clause.predicate} is dynamic and has rules, so no column can stand for it. "
-                "Give what is derived a predicate of its own. Goals can still call it.",
+                f"{clause.predicate} is dynamic and has rules, so it cannot be used as a feature. "
+                "Move its rules to a separate predicate. Queries can still call it.",
                 self._program.at(clause.line),
             )
         for clause in self.other_reads:
             raise RulesError(
-                f"{clause.predicate} reads a reply, but is not a plain yes/no question about "
-                "its arguments, so no column can stand for it. Goals can still call it.",
+                f"{clause.predicate} reads a reply, but is not a plain yes/no question about its "
+                "arguments, so it cannot be used as a feature. Queries can still call it.",
                 self._program.at(clause.line),
             )
 
@@ -247,8 +247,8 @@ class _Checklist:
         for goal, sense in senses.items():
             topic, line = _topic(goal), self.findings[goal]
             if goal in self._questions and not self._questions[goal].replies:
-                problem = f"{write_term(goal)} reads a reply that is neither yes nor no, and "
-                raise RulesError(f"{problem}no column can stand for it.", self._program.at(line))
+                problem = f"{write_term(goal)} reads a reply that is neither yes nor no, so it "
+                raise RulesError(f"{problem}cannot be used as a feature.", self._program.at(line))
             if (topic, sense) not in by_sense:
                 kind = goal.name if isinstance(goal, Compound) else ""
                 alike = (g for g in found if senses[g] == sense and _topic(g) == topic)

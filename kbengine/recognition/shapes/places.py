@@ -48,7 +48,10 @@ def chosen(program: Program, predicate: str, number: int, named: Named) -> Place
     """With the argument of that number, from 1, as the outcome."""
     root = only_candidate(program, predicate)
     if not 1 <= number <= root.arity:
-        problem = f"{option('outcome', number)} is no argument of {root}. They are counted from 1."
+        problem = (
+            f"{option('outcome', number)} is not an argument of {root}. Arguments are counted "
+            "from 1."
+        )
         raise OptionError(problem, Location(program.source))
     others = _other_results(program, root, number - 1, named)
     if named.given is None and program.features is None and _may_hold_more(program, root, named):

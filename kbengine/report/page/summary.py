@@ -223,5 +223,5 @@ def _defects(report: Report) -> str:
     found = "; ".join(f"{kind} in {listing(names)}" for kind, names in kinds.items() if names)
     sentence = f"The check found {found or 'no gap, conflict or dead rule'}."
     if unsettled := [check.name for check in checks if not check.exact]:
-        return f"{sentence} It could not settle everything for {listing(unsettled)}."
+        return f"{sentence} The check is incomplete for {listing(unsettled)}."
     return sentence

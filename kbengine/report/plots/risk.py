@@ -79,7 +79,9 @@ def _curves(
     """Those that have this figure, each with its name; and the small print."""
     scores = scored.knowledge_bases if isinstance(scored, Ranking) else (scored,)
     if (positive := scores[0].positive) is None:
-        raise OptionError(f"this picture needs the label of an event: {option('positive')}.")
+        raise OptionError(
+            f"this picture needs {option('positive')}, the label of the event to predict."
+        )
     every: list[tuple[str, Risk]] = []
     for each in scores:
         name = canvas.shortened(each.name)

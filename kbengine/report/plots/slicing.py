@@ -83,6 +83,6 @@ def off_the_slice(study: Study, equality: Equality, point: Mapping[int, Column])
     if of_rows:
         by = f" by over {equality.tolerance:,.12g}" if equality.tolerance else ""
         return [
-            f"Off this slice: {off:,} of the {counted(of_rows, 'row')} on which they differ{by}."
+            f"Not in this slice: {off:,} of the {counted(of_rows, 'row')} on which they differ{by}."
         ]
-    return [f"Off this slice: about {off / len(points):.0%} of the disagreement."]
+    return [f"Not in this slice: about {off / len(points):.0%} of the disagreement."]
