@@ -104,13 +104,8 @@ def first_few(said: Sequence[tuple[str, Location]], topic: str) -> list[tuple[st
     """Warnings on one topic, cut short when there are many."""
     if len(rest := said[_FEW:]) <= 1:
         return list(said)
-    return [
-        *said[:_FEW],
-        (
-            f"{len(rest):,} more warnings about {topic} are not shown. The first is here.",
-            rest[0][1],
-        ),
-    ]
+    more = f"{len(rest):,} more warnings about {topic} are not shown. The first is here."
+    return [*said[:_FEW], (more, rest[0][1])]
 
 
 @contextmanager

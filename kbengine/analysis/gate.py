@@ -38,6 +38,8 @@ T = TypeVar("T")
 Witnesses: TypeAlias = Sequence[Point] | Literal[False] | None
 """Instances that break a claim; False if a search has shown that there are none."""
 
+FIRST_ANSWERS = "Prolog's first answer for every instance with no missing value"
+_MISREAD = "gives a different answer in Prolog than kbengine's analysis predicts"
 _MOST_NAMED = 3
 
 
@@ -204,13 +206,7 @@ class Gate:
         """Has Prolog answer the witnesses. Unless they bear the claim out, the search is ended."""
         if points and self._asks_prolog and not claim(self._rerun(points, "a witness")):
             place = self.study.theories[0].theory.written.at(0)
-            raise _Unconfirmed(
-                Obstacle(
-                    place,
-                    "gives different answers in Prolog than kbengine's analysis predicts",
-                    is_of_clause=False,
-                )
-            )
+            raise _Unconfirmed(Obstacle(place, _MISREAD, is_of_clause=False))
 
     def _rerun(self, points: Sequence[Point], what: str) -> list[Firings]:
         """Prolog's word on the rewrite. Regions that it disputes are not used again."""
@@ -228,10 +224,7 @@ class Gate:
     def _dispute(self, misread: Misread) -> _Unconfirmed:
         instance = assignments(self.study.space.instance(misread.point))
         self._rerun([misread.point], f"the instance {instance}")
-        reason = (
-            "gives a different answer in Prolog than kbengine's analysis predicts, where "
-            f"{instance}"
-        )
+        reason = f"{_MISREAD}, where {instance}"
         return _Unconfirmed(Obstacle(misread.theory.theory.written.at(0), reason, False))
 
     def _cannot_run(self, aim: str, error: RulesError | SandboxError | LimitError) -> _Unconfirmed:
@@ -275,10 +268,7 @@ class Gate:
         reasoner = reasoner_for(self.study.proof_axes, [raises], job="proving", deadline=self._due)
         if (found := reasoner.witness(where(raises))) is False:
             return None
-        example = (
-            found
-            and f", for example where {assignments(self.study.space.instance(found.example()))}"
-        )
+        example = found and f", as when {assignments(self.study.space.instance(found.example()))}"
         return (
             f"The arithmetic may be undefined{example or ''}. Prolog then raises an error: guard "
             "it, or declare a domain that rules this out."
@@ -302,10 +292,7 @@ class Gate:
         return {"notes": noted, "covers": self._covers(), "assumes": tuple(dict.fromkeys(read))}
 
     def _covers(self) -> str:
-        features, parts = (
-            self.study.space.features,
-            ["Prolog's first answer for every instance with no missing value"],
-        )
+        features, parts = self.study.space.features, [FIRST_ANSWERS]
         if self.study.declares_rows:
             parts.append("within the range of the data")
         elif any(feature.declared or feature.stated_axis() for feature in features):

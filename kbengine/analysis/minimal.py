@@ -40,9 +40,7 @@ class Minimal(Scoped):
         return self.exact
 
     def words(self) -> list[str]:
-        title = (
-            f"Decided by {listing(self.sufficient, _MOST_NAMED)}. The outcome is the same wherever"
-        )
+        title = f"Decided by {listing(self.sufficient, _MOST_NAMED)}. The outcome is the same if"
         forced = section(title, boxes_of(self.box).lines(), verb("to_dict"))
         always = "Every instance gets this outcome."
         return [forced if self.sufficient else always, f"This covers {self.covers}."]

@@ -15,7 +15,7 @@ from kbengine.analysis import policies
 from kbengine.analysis.claims import Claim
 from kbengine.analysis.diff import Diff
 from kbengine.analysis.distinctions import distinctions
-from kbengine.analysis.gate import judge_on_facts
+from kbengine.analysis.gate import FIRST_ANSWERS, judge_on_facts
 from kbengine.analysis.trial import Strength, Witness
 from kbengine.analysis.verify import Verdict, Verification
 from kbengine.geometry.axis import Kind
@@ -239,10 +239,7 @@ class _Decisions:
         read = (
             line for each in self._theories for line in each.theory.reading.sentences(doubts=False)
         )
-        covers = (
-            "Prolog's first answer for every instance with no missing value, with "
-            f"{policies.any_facts(names)}"
-        )
+        covers = f"{FIRST_ANSWERS}, with {policies.any_facts(names)}"
         set_aside = policies.scope(subjects)["assumes"]
         assumes = tuple(dict.fromkeys([*read, *set_aside]))
         notes = notes if holds is None else set_aside if witness else ()

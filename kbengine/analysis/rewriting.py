@@ -58,9 +58,7 @@ def areas(
     reasoner.renew()
     found, is_all = combinations(reasoner, theories, "sound", EVERYWHERE, _MOST_COMBINATIONS)
     if not is_all:
-        most = (
-            f"{_MOST_COMBINATIONS:,} combinations of outcomes, or at one that it could not decide"
-        )
+        most = f"{_MOST_COMBINATIONS:,} combinations of outcomes, or at one it could not decide"
         raise LimitError(
             f"the rules are too complex to {job}: the search stopped at {reasoner.spent or most}."
         )

@@ -24,7 +24,7 @@ RuleTuple: TypeAlias = tuple[int | None, ...]
 """For each theory, the first rule with the outcome that it gives: 0 for none, None if unknown."""
 
 ROUNDING = (
-    "Rounding may decide a tie. The claim holds in exact arithmetic, but could be neither proved "
+    "Rounding may decide a tie: a result that holds in exact arithmetic could be neither proved "
     "nor refuted in Prolog's floating-point arithmetic."
 )
 
@@ -124,9 +124,8 @@ class Reasoner(ABC):
     @property
     def doubts(self) -> list[str]:
         """Sentences on why questions of this job were left open, where that is known."""
-        return [f"The search stopped at {self.spent} before it finished."] * bool(self.spent) + [
-            ROUNDING
-        ] * self.is_tied
+        stopped = f"The search stopped at {self.spent} before it finished."
+        return [stopped] * bool(self.spent) + [ROUNDING] * self.is_tied
 
     @abstractmethod
     def witness(self, instances: Instances) -> Part | Literal[False] | None:

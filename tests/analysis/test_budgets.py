@@ -47,7 +47,7 @@ def test_merge_is_refused_or_right_on_any_budget(budget):
 
 
 @pytest.mark.parametrize("limit", ["the built-in work limit", "the time limit"])
-def test_each_job_names_the_limit_that_it_passed(limit, budget):
+def test_each_job_names_the_limit_that_stopped_it(limit, budget):
     theory, options = loads(STAIRS), {"time_limit": 60}
     if limit == "the time limit":
         budget(share_for_search=0)
@@ -65,7 +65,9 @@ def test_each_job_names_the_limit_that_it_passed(limit, budget):
     checked, differing = check(theory, **options), diff(theory, theory, **options)
     assert (checked.exact, checked.dead_rules, differing.equivalent) == (False, (), None)
     assert not refused.exact
-    assert all(f"passed {limit}" in " ".join(each.notes) for each in (checked, differing, refused))
+    assert all(
+        f"stopped at {limit}" in " ".join(each.notes) for each in (checked, differing, refused)
+    )
 
 
 def test_why_not_is_exact_only_with_the_nearest_change(budget):

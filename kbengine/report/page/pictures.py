@@ -23,11 +23,7 @@ from kbengine.study.scores import Ranking
 _DESK_INCHES, _PHONE_INCHES, _MOST_CURVES = 7.4, 3.6, 8
 _CURVES = (
     (plot_roc, "auc", "The ROC curve. The nearer to the top left corner, the better."),
-    (
-        plot_calibration,
-        "calibration",
-        "Calibration. On the diagonal, predicted risks match the observed rates.",
-    ),
+    (plot_calibration, "calibration", "Calibration. On the diagonal, predictions match outcomes."),
 )
 
 
