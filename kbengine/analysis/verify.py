@@ -118,7 +118,8 @@ class Verification(Scoped):
 
     def words(self) -> list[str]:
         lines = ([*each.summary(), *(f"    {n}" for n in each.notes)] for each in self.properties)
-        return ["\n".join(chain(*lines, self.summary()))]
+        tally, *_, scope = self.summary()
+        return ["\n".join(chain(*lines, [tally, scope]))]
 
     def _records(self) -> list[Record]:
         return [each.record() for each in self.properties]

@@ -65,17 +65,17 @@ class Finder:
         if reading == "submission":
             return [self._whole(path, files)]
         at = Location(str(path))
-        if reading == "class" and every:
+        if files and (others := [each.relative_to(path) for each in sorted({*every} - {*files})]):
+            warn(f"not graded, by their endings: {listing(others)}. Give one by name.", at)
+        if reading == "class" and files:
             students = _by_top(path, every).items()
             found = [(top, [f for f in own if f in files]) for top, own in students]
             return [self._whole(top, own) for top, own in found if own or top.is_dir()]
         if not files:
             raise OptionError(f"it holds no file that ends in {', '.join(ENDINGS)}.", at)
-        if others := [each.relative_to(path) for each in sorted({*every} - {*files})]:
-            warn(f"not graded, by their endings: {listing(others)}. Give one by name.", at)
         if self._are_parts(path, files):
             other = advice(" If it is a class, pass {}.", "folder", "class")
-            warn(f"its files complete one another, so it is graded as one submission.{other}", at)
+            warn(f"its files are parts of one program, so it is one submission.{other}", at)
             return [self._whole(path, files)]
         return [*self._members(path, files)]
 
@@ -112,6 +112,8 @@ class Finder:
         return all(map(has_share, files))
 
     def _whole(self, path: Path, files: Sequence[Path]) -> Submission:
+        """A link in a student's folder may not lead out of it."""
+        files = [f for f in files if f == path or f.resolve().is_relative_to(path.resolve())]
         several = files if len(files) > 1 else ()
         loaded = {stem for file in several for stem in self._outline(file).loads - {file.stem}}
         roots = [each for each in files if each.stem not in loaded] or files[:1]
@@ -130,13 +132,12 @@ def _by_top(folder: Path, files: Sequence[Path]) -> dict[Path, list[Path]]:
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Those that are not hidden, and are no links to files elsewhere."""
+    """Those in it or below it that are not hidden."""
     return [
         file
         for file in sorted(folder.rglob("*"))
         if not file.is_dir()
         if not any(part.startswith((".", "__MACOSX")) for part in file.relative_to(folder).parts)
-        if file.resolve().is_relative_to(folder.resolve())
     ]
 
 

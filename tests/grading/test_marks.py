@@ -181,7 +181,8 @@ def test_a_subfolder_is_one_student(write):
         "late/ed": 1,
         "late/flo": 2,
     }
-    found = names_in(write, {"class/gus/hw.txt": ""}, "class", folder="class")
+    with pytest.warns(kbengine.KBEngineWarning, match="gus/hw.txt"):
+        found = names_in(write, {"class/gus/hw.txt": ""}, "class", folder="class")
     assert found == {"ann": 2, "bo": 2, "cy": 0, "di": 1, "gus": 0, "late": 2}
 
 
@@ -194,10 +195,11 @@ def test_a_folder_that_is_given_is_a_class_unless_its_files_complete_one_another
     assert names_in(write, {}, "c", folder="submission") == {"c": 2}
 
 
-def test_a_link_to_the_reference_is_no_answer(write, tmp_path):
+def test_a_link_may_not_leave_a_students_folder(write, tmp_path):
     write("ann/hw.pl", "a(1).")
-    (tmp_path / "ann/more.pl").symlink_to(tmp_path / "reference.pl")
+    (tmp_path / "ann/more.pl").symlink_to(write("bo.pl", "a(1). b(2).").resolve())
     assert names_in(write, {}, "ann", folder="submission") == {"ann": 1}
+    assert names_in(write, {}, "ann", folder="class") == {"hw": 1, "more": 2}
 
 
 @pytest.mark.parametrize(

@@ -58,7 +58,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--at",
         metavar="NAME=VALUE,...",
         type=options.pairs,
-        help="hold the features that are not drawn at these values (default: their median or mode)",
+        help="hold the features that are not drawn at these values (default: those of a row on "
+        "which the theories differ, or else their median or mode)",
     )
     parser.add_argument(
         "--row",

@@ -121,9 +121,10 @@ def _groups(scores: Sequence[Score]) -> Iterator[str]:
     tests = [(s.name, t) for s in scores for t in s.group_tests if t.p_value is not None]
     clear = [f"{n}'s {tested(t.figure)}" for n, t in tests if (t.p_value or 0) <= noise.LEVEL]
     if tests:
-        found = f"{len(clear) or 'none'} of the {counted(len(tests), 'figure')} tested"
+        found = f"{len(clear) or 'None'} of the {counted(len(tests), 'figure')} tested"
         names = f": {listing(clear)}" * bool(clear)
-        yield f"The groups by {scores[0].by} differ by more than noise in {found}{names}."
+        verb = "differ" if clear[1:] else "differs"
+        yield f"{found} {verb} by {scores[0].by} more than noise would explain{names}."
 
 
 def _properties(found: Sequence[Verification]) -> Iterator[str]:
