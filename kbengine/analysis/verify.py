@@ -118,8 +118,7 @@ class Verification(Scoped):
 
     def words(self) -> list[str]:
         lines = ([*each.summary(), *(f"    {n}" for n in each.notes)] for each in self.properties)
-        tally, *_, scope = self.summary()
-        return ["\n".join(chain(*lines, [tally, scope]))]
+        return ["\n".join(chain(*lines, self.summary()))]
 
     def _records(self) -> list[Record]:
         return [each.record() for each in self.properties]

@@ -197,7 +197,7 @@ def test_a_folder_that_is_given_is_a_class_unless_its_files_complete_one_another
 
 def test_a_link_may_not_leave_a_students_folder(write, tmp_path):
     write("ann/hw.pl", "a(1).")
-    (tmp_path / "ann/more.pl").symlink_to(write("bo.pl", "a(1). b(2).").resolve())
+    (tmp_path / "ann/more.pl").symlink_to(tmp_path / write("bo.pl", "a(1). b(2)."))
     assert names_in(write, {}, "ann", folder="submission") == {"ann": 1}
     assert names_in(write, {}, "ann", folder="class") == {"hw": 1, "more": 2}
 
