@@ -10,34 +10,23 @@ from functools import partial, reduce
 from pathlib import Path
 from typing import Protocol
 
-from kbengine.errors import (
-    KBEngineError,
-    RulesError,
-    SandboxError,
-    SetupError,
-    collected_warnings,
-    listing,
-    warn,
-)
-from kbengine.files import PathLike, read_text
+from kbengine.errors import KBEngineError, RulesError, SetupError, collected_warnings, listing, warn
+from kbengine.files import PathLike
 from kbengine.grading.by_answers import ReferenceAnswers
 from kbengine.grading.by_examples import ReferenceExamples
 from kbengine.grading.by_proof import ReferenceTheory, implied_exercises
 from kbengine.grading.by_tests import ReferenceSuite
 from kbengine.grading.goal_file import Exercise, GoalFile, read_goal_file
-from kbengine.grading.loading import Texts, despite_errors
-from kbengine.grading.ownership import Ownership, renamed
+from kbengine.grading.loading import consulted, loaded
+from kbengine.grading.ownership import Ownership
 from kbengine.grading.results import Grade, Mistake, Question
 from kbengine.grading.runner import Runner
-from kbengine.grading.submissions import ENDINGS, Submission
+from kbengine.grading.submissions import Submission
 from kbengine.options import Options
 from kbengine.program import flow
-from kbengine.program.consulting import consult
 from kbengine.program.program import Program
-from kbengine.program.running import Loading
-from kbengine.program.style import Style
 from kbengine.runtime.runtime import Runtime
-from kbengine.syntax.terms import Indicator, indicator, is_a, subterms
+from kbengine.syntax.terms import Indicator, is_a
 
 
 class Check(Protocol):
@@ -50,11 +39,11 @@ class Grader:
     ) -> None:
         path, self._goal_file, self._options = Path(reference), GoalFile(), options
         with collected_warnings() as notes:
-            program = self._consulted(path, runtime)
+            program = consulted(path, self._goal_file, runtime)
         if goals is not None:
             self._goal_file = read_goal_file(goals, [t for t, _ in program.declarations], runtime)
         if self._goal_file.given.clauses:  # which its directives must see
-            program, notes = self._consulted(path, runtime), []
+            program, notes = consulted(path, self._goal_file, runtime), []
         for note in notes:
             warn(note)
         self._reference = Runner(program, self._goal_file, runtime)
@@ -115,63 +104,12 @@ class Grader:
         made = partial(Grade.of, name, self.questions, errors=errors)
         with collected_warnings() as notes:
             try:
-                runner = self._loaded(submission, runtime, errors)
+                runner = loaded(submission, self._goal_file, self.ownership, runtime, errors)
             except SetupError:
                 raise
             except KBEngineError as error:
                 return made(problem=str(error), notes=notes)
             return made(mistakes=[*self._mistakes(runner)], notes=notes)
-
-    def _loaded(
-        self, submission: Submission, runtime: Runtime, errors: list[KBEngineError]
-    ) -> Runner:
-        """It can load its own files and no others, so it cannot include the reference."""
-        if not submission.files:
-            raise RulesError(f"It has no file that ends in {listing(ENDINGS)}.")
-
-        def load(texts: Texts) -> Runner:
-            program = self._consulted(submission.roots[0], runtime, texts)
-            for root in submission.roots[1:]:  # each keeps the helpers that it has of its own
-                more = self._consulted(root, runtime, texts, program)
-                clashes = more.predicates.keys() & program.predicates.keys() - program.dynamic
-                more = renamed(more, clashes - more.declared("discontiguous"), root.stem)
-                program = program.followed_by(more)
-            kept = self.ownership.kept_apart(program)
-            return Runner(kept, self._goal_file, runtime, self._goal_file.forbidden)
-
-        texts = {file.resolve(): read_text(file, RulesError) for file in submission.files}
-        runner = despite_errors(load, texts, errors)
-        self._refuse_halting(runner.program)
-        return runner
-
-    def _refuse_halting(self, program: Program) -> None:
-        """A script that only runs the answer may halt."""
-        graded = program.clauses_of(self.ownership.graded & program.predicates.keys())
-        answering = {program.at(clause.line).source for clause in graded} or {program.source}
-        for directive, line in program.skipped:
-            halts = any(
-                indicator(part) in (("halt", 0), ("halt", 1)) for part in subterms(directive)
-            )
-            if halts and program.at(line).source in answering:
-                raise SandboxError("It halts while it loads.", program.at(line))
-
-    def _consulted(
-        self, path: Path, runtime: Runtime, texts: Texts | None = None, after: Program | None = None
-    ) -> Program:
-        """It is read, and its directives run, as if ``after`` had been loaded."""
-        given = self._goal_file.given
-        beneath = given if after is None else after.without(given.predicates).followed_by(given)
-        return consult(
-            read_text(path, RulesError) if texts is None else texts[path.resolve()],
-            str(path),
-            path=path,
-            texts=texts,
-            under=[term for term, _ in beneath.declarations],
-            holds=runtime.holds,
-            loading=Loading(runtime.run, lambda: beneath, given.predicates),
-            style=Style.PROGRAM if self._goal_file.exercises else Style.THEORY,
-            is_strict=True,
-        )
 
     def _mistakes(self, runner: Runner) -> Iterator[Mistake]:
         """Of a hidden goal, nothing gets out but that it is wrong."""

@@ -1,84 +1,80 @@
-"""Loads a submission as SWI-Prolog would: a clause with an error is reported and left out."""
+"""Makes one program of a student's files."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from pathlib import Path
-from typing import TypeAlias, TypeVar
 
-from kbengine.errors import KBEngineError, RulesError, SandboxError, collected_warnings, warn
-from kbengine.program.modules import Redefined
-from kbengine.syntax import tokens
+from kbengine.errors import KBEngineError, RulesError, SandboxError, listing
+from kbengine.files import read_text
+from kbengine.grading.goal_file import GoalFile
+from kbengine.grading.ownership import Ownership, renamed
+from kbengine.grading.recovery import Texts, despite_errors
+from kbengine.grading.runner import Runner
+from kbengine.grading.submissions import ENDINGS, Submission
+from kbengine.program.consulting import consult
+from kbengine.program.program import Program
+from kbengine.program.running import Loading
+from kbengine.program.style import Style
+from kbengine.runtime.runtime import Runtime
+from kbengine.syntax.terms import indicator, subterms
 
-T = TypeVar("T")
-Texts: TypeAlias = Mapping[Path, str]
-
-_MOST_ERRORS = 200
-_LAYOUT = re.compile(tokens.LAYOUT)
-_LAST_ON_ITS_LINE = re.compile(r"\.[ \t]*(%.*)?$", re.MULTILINE)
-_FAULTS = RulesError, SandboxError
-
-
-def despite_errors(load: Callable[[Texts], T], texts: Texts, errors: list[KBEngineError]) -> T:
-    """Adds to ``errors`` each that it gets past. Any other is raised."""
-    while True:
-        try:
-            with collected_warnings() as said:
-                loaded = load(texts)
-        except _FAULTS as error:
-            if len(errors) >= _MOST_ERRORS:
-                raise RulesError(f"It has over {_MOST_ERRORS} errors. Is it Prolog?") from None
-            texts = _without_cause(error, load, texts)
-            errors.append(error)
-        else:
-            for warning in said:
-                warn(warning)
-            return loaded
+_HALTS = {("halt", 0), ("halt", 1)}
 
 
-def _without_cause(error: KBEngineError, load: Callable[[Texts], object], texts: Texts) -> Texts:
-    at = error.earlier if isinstance(error, Redefined) else error.location
-    if at is None or (path := Path(at.source).resolve()) not in texts:
-        raise error
-    text = texts[path]
-    if not (suspects := [*_spans_at(text, at.line, at.column)]):
-        raise error
+def loaded(
+    submission: Submission,
+    goal_file: GoalFile,
+    ownership: Ownership,
+    runtime: Runtime,
+    errors: list[KBEngineError],
+) -> Runner:
+    """It can load its own files and no others, so it cannot include the reference."""
+    if not submission.files:
+        raise RulesError(f"It has no file that ends in {listing(ENDINGS)}.")
 
-    def is_cause(span: range) -> bool:
-        others = [each for each in suspects if each != span]
-        with collected_warnings(), suppress(KBEngineError):
-            try:
-                load({**texts, path: _blanked(text, others)})
-            except _FAULTS as again:
-                return again.location == error.location
-        return False
+    def load(texts: Texts) -> Runner:
+        program = consulted(submission.roots[0], goal_file, runtime, texts)
+        for root in submission.roots[1:]:  # each keeps the helpers that it has of its own
+            more = consulted(root, goal_file, runtime, texts, program)
+            clashes = more.predicates.keys() & program.predicates.keys() - program.dynamic
+            more = renamed(more, clashes - more.declared("discontiguous"), root.stem)
+            program = program.followed_by(more)
+        return Runner(ownership.kept_apart(program), goal_file, runtime, goal_file.forbidden)
 
-    cause = next(filter(is_cause, suspects[:-1]), suspects[-1])
-    return {**texts, path: _blanked(text, [cause])}
-
-
-def _spans_at(text: str, line: int, column: int) -> Iterator[range]:
-    """The sentences that touch this place, or this line if the column is unknown."""
-    lines = text.split("\n")
-    if not 0 < line <= len(lines):
-        return
-    first = sum(len(each) + 1 for each in lines[: line - 1]) + max(column - 1, 0)
-    last = first if column else first + len(lines[line - 1])
-    end = 0
-    while (layout := _LAYOUT.match(text, end)) and (start := layout.end()) <= last:
-        if start == len(text):
-            return
-        end = tokens.end_of_clause(text, start)
-        if end == len(text) and (stop := _LAST_ON_ITS_LINE.search(text, max(start, first))):
-            end = stop.start() + 1  # a quote that is left open costs one clause
-        if end > first or end == len(text):
-            yield range(start, end)
+    texts = {file.resolve(): read_text(file, RulesError) for file in submission.files}
+    runner = despite_errors(load, texts, errors)
+    _refuse_halting(runner.program, ownership)
+    return runner
 
 
-def _blanked(text: str, spans: list[range]) -> str:
-    for span in spans:
-        blank = re.sub(r"[^\n]", " ", text[span.start : span.stop])
-        text = text[: span.start] + blank + text[span.stop :]
-    return text
+def consulted(
+    path: Path,
+    goal_file: GoalFile,
+    runtime: Runtime,
+    texts: Texts | None = None,
+    after: Program | None = None,
+) -> Program:
+    """It is read, and its directives run, as if ``after`` had been loaded."""
+    given = goal_file.given
+    beneath = given if after is None else after.without(given.predicates).followed_by(given)
+    return consult(
+        read_text(path, RulesError) if texts is None else texts[path.resolve()],
+        str(path),
+        path=path,
+        texts=texts,
+        under=[term for term, _ in beneath.declarations],
+        holds=runtime.holds,
+        loading=Loading(runtime.run, lambda: beneath, given.predicates),
+        style=Style.PROGRAM if goal_file.exercises else Style.THEORY,
+        is_strict=True,
+    )
+
+
+def _refuse_halting(program: Program, ownership: Ownership) -> None:
+    """A script that only runs the answer may halt."""
+    graded = program.clauses_of(ownership.graded & program.predicates.keys())
+    answering = {program.at(clause.line).source for clause in graded} or {program.source}
+    for directive, line in program.skipped:
+        halts = not _HALTS.isdisjoint(map(indicator, subterms(directive)))
+        if halts and program.at(line).source in answering:
+            raise SandboxError("It halts while it loads.", program.at(line))
