@@ -5,6 +5,7 @@ import pickle
 import warnings
 from functools import cache
 from importlib import import_module
+from importlib.metadata import version
 
 import lightgbm
 import numpy as np
@@ -191,6 +192,8 @@ def test_a_model_is_read_at_a_cut_off_or_as_a_probability(model):
         RandomizedSearchCV(scaled(LogisticRegression()), {"logisticregression__C": [0.1, 1]}, n_iter=2, cv=2),
         CalibratedClassifierCV(scaled(svm.LinearSVC()), cv=2),
         CalibratedClassifierCV(forest(), cv=2, method="isotonic"),
+        CalibratedClassifierCV(forest(), cv=2),
+        CalibratedClassifierCV(boosted(), cv=2, method="temperature"),
         CalibratedClassifierCV(boosted(), cv=2, method="isotonic", ensemble=False),
         CalibratedClassifierCV(DecisionTreeClassifier(max_depth=3), cv=2, ensemble=False),
         FixedThresholdClassifier(CalibratedClassifierCV(boosted(), cv=2), threshold=0.2),
@@ -292,6 +295,10 @@ def library(name):
 
 
 @pytest.mark.long
+@pytest.mark.skipif(
+    version("imodels").startswith("3.0.") and "penalty" not in LogisticRegression().get_params(),
+    reason="imodels 3.0 cannot be imported with scikit-learn 1.10",
+)
 @pytest.mark.parametrize(
     ("name", "kind", "settings"),
     [

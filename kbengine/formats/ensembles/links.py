@@ -18,6 +18,7 @@ from kbengine.translation.arithmetic import turning
 
 _LARGEST_EXPONENT = 700
 """Prolog raises an error where ``exp`` overflows."""
+_HAIR = 2.0**-52
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,19 @@ class Logistic:
 
 
 @dataclass(frozen=True)
+class Logit:
+    """Of a probability that is first kept a hair away from 0 and 1."""
+
+    def __call__(self, x: float) -> float:
+        x = min(max(x, _HAIR), 1 - _HAIR)
+        return math.log(x / (1 - x))
+
+    def term(self, x: Term) -> Term:
+        x = clipped(x, _HAIR, 1 - _HAIR)
+        return make("log", make("/", x, make("-", 1, x)))
+
+
+@dataclass(frozen=True)
 class Interpolated:
     """Straight between its points, and level beyond them."""
 
@@ -70,7 +84,7 @@ class Interpolated:
         return sum_of([self.ys[0], *ramps])
 
 
-Link: TypeAlias = tuple[Scaled | Exp | Logistic | Interpolated, ...]
+Link: TypeAlias = tuple[Scaled | Exp | Logistic | Logit | Interpolated, ...]
 """Steps, from the first to be taken."""
 
 IDENTITY: Link = ()

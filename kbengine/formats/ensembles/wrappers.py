@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from kbengine.errors import OptionError
 from kbengine.formats.ensembles.additive import Additive, Member, UnsupportedModel, gathered
-from kbengine.formats.ensembles.links import IDENTITY, Interpolated, Link, Scaled, logistic_of
+from kbengine.formats.ensembles.links import (
+    IDENTITY,
+    Interpolated,
+    Link,
+    Logit,
+    Scaled,
+    logistic_of,
+)
 from kbengine.formats.ensembles.pipelines import kind_of, scales
 from kbengine.geometry.side import ANYTHING, Side
 from kbengine.translation.arithmetic import threshold
@@ -84,17 +92,21 @@ def _thresholded(wrapper: Any, estimator: Any, model: Additive) -> Additive:
 
 def _calibrated(fold: Any, model: Additive) -> Additive:
     """With the link to its calibrated probability."""
+    # From 1.10, scikit-learn prefers probabilities, and fits a smooth curve to their logits.
+    is_newer = hasattr(sys.modules[type(fold).__module__], "_get_calibration_logits")
     [curve], by_margin = fold.calibrators, hasattr(fold.estimator, "decision_function")
+    by_margin &= not (is_newer and hasattr(fold.estimator, "predict_proba"))
+    logit: Link = (Logit(),) * (is_newer and not by_margin)
     _require_response(model, fold.estimator, by_margin=by_margin)
     if model.links[1:]:
         raise UnsupportedModel("calibrating a mean of calibrated models")
     model, last = model.unranked(), IDENTITY
     if fold.method == "sigmoid":
-        last = logistic_of(-float(curve.a_), -float(curve.b_))
+        last = logit + logistic_of(-float(curve.a_), -float(curve.b_))
     elif fold.method == "isotonic":
         last = (Interpolated(curve.X_thresholds_.tolist(), curve.y_thresholds_.tolist()),)
-    elif fold.method == "temperature" and by_margin:
-        last = logistic_of(2 * float(curve.beta_))
+    elif fold.method == "temperature" and (by_margin or logit):
+        last = logit + logistic_of((2 if by_margin else 1) * float(curve.beta_))
     else:
         raise UnsupportedModel(f"calibrating {type(fold.estimator).__name__} by {fold.method}")
     return replace(model, links=[(model.margin if by_margin else model.links[0]) + last])
