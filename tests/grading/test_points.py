@@ -205,3 +205,11 @@ def test_a_suite_that_loads_another_solution_is_told_so(graded, write):
     write("homework.pl", "rev(_, _).")
     with pytest.raises(KBEngineError, match="loads a solution, remove that"):
         graded(REVERSE, REVERSE, SUITE.replace("reference", "homework"))
+
+
+@pytest.mark.parametrize("name", ["ann.txt", "ann", "ann.pl"])
+def test_grades_are_never_written_over_a_submission(cli, write, name):
+    reference, work = write("reference.pl", "p(1)."), write(name, "p(2).")
+    run = cli("grade", reference, work, "--goals", write("goals.pl", "p(X)."), "-o", work)
+    assert "is also an input" in run.err
+    assert Path(work).read_text() == "p(2)."

@@ -49,12 +49,8 @@ def run(arguments: argparse.Namespace) -> int:
     from kbengine.grading.submissions import ENDINGS, files_in
 
     if arguments.output:
-        submitted = [
-            f
-            for p in map(Path, arguments.submissions)
-            for f in (p, *files_in(p))
-            if f.suffix.lower() in ENDINGS
-        ]
+        inside = (file for each in arguments.submissions for file in files_in(Path(each)))
+        submitted = [*arguments.submissions, *(f for f in inside if f.suffix.lower() in ENDINGS)]
         check_output(arguments.output, kept=submitted)
     if arguments.form == "gradescope":
         if len(arguments.submissions) > 1 or arguments.folder == "class":
