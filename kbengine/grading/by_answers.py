@@ -55,11 +55,9 @@ class ReferenceAnswers:
 
     def mistake_in(self, runner: Runner, *, explains: bool = True) -> Mistake | None:
         goal, expected = self._exercise.goal, self._expected
-        run = partial(runner.answers, goal, most=len(expected.keys) + _SURPLUS)
-        came = self._rounded(self._allowance.within(run, runner.runtime))
+        came = self._answers_of(runner, _SURPLUS)
         if self._may_only_repeat(came):
-            run = partial(runner.answers, goal, most=len(expected.keys) + _REPEATS)
-            came = self._rounded(self._allowance.within(run, runner.runtime))
+            came = self._answers_of(runner, _REPEATS)
         missing, extra = expected.without(came), came.without(expected)
         if not (problem := _problem(expected, came, missing, extra, self._options)):
             return None
@@ -78,6 +76,10 @@ class ReferenceAnswers:
         proofs, remarks = reasons(goal, missing, extra, runner, self._allowance.most)
         why = tuple(proof.text for proof in proofs)
         return replace(mistake, why=why, remarks=remarks, _proofs=proofs)
+
+    def _answers_of(self, runner: Runner, surplus: int) -> AnswerSet:
+        run = partial(runner.answers, self._exercise.goal, most=len(self._expected.keys) + surplus)
+        return self._rounded(self._allowance.within(run, runner.runtime))
 
     def _may_only_repeat(self, came: AnswerSet) -> bool:
         """Whether it was stopped for giving too many answers, although none of them is wrong."""
@@ -139,15 +141,17 @@ def _problem(
             if own
         ]
         return f"It has {' and '.join(parts)}."
-    wanted, counts = Counter(expected.keys), Counter(came.keys)
-    for key in (key for key in wanted if options["duplicates"] and wanted[key] != counts[key]):
-        [answer] = _shown([expected.answers[key]])
-        return f"It gives {answer} {counted(counts[key], 'time')}, not {wanted[key]}."
-    orders = [list(e.keys if options["duplicates"] else e.answers) for e in (expected, came)]
-    for place, keys in enumerate(zip(*orders, strict=True) if options["ordered"] else (), 1):
-        if keys[0] != keys[1]:
-            right, wrong = _shown(expected.answers[key] for key in keys)
-            return f"The answers come in another order: number {place} is {wrong}, not {right}."
+    if options["duplicates"]:
+        wanted, counts = Counter(expected.keys), Counter(came.keys)
+        for key in (key for key in wanted if wanted[key] != counts[key]):
+            [answer] = _shown([expected.answers[key]])
+            return f"It gives {answer} {counted(counts[key], 'time')}, not {wanted[key]}."
+    if options["ordered"]:
+        orders = (e.keys if options["duplicates"] else e.answers for e in (expected, came))
+        for place, keys in enumerate(zip(*orders, strict=True), 1):
+            if keys[0] != keys[1]:
+                right, wrong = _shown(expected.answers[key] for key in keys)
+                return f"The answers come in another order: number {place} is {wrong}, not {right}."
     return None
 
 

@@ -79,7 +79,7 @@ def search_tree(loaded: LoadedProgram, text: str, steps: int | None = None) -> S
 
     question = Question(goal, wanted, tracer=Tracer(make("search", most), record))
     try:
-        with closing(runtime.session.solve(question, world, runtime.time_limit)) as solutions:
+        with closing(runtime.solve(question, world)) as solutions:
             for found in solutions:
                 events.append(make("solution", str(form.of(found))))
     except _TooLong:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import version
 from itertools import compress
 from typing import Any
@@ -129,10 +130,15 @@ def _together(columns: Sequence[Derived]) -> list[Derived]:
     return [replace(column, kind=kind if kind.kind == "f" else FLOAT64) for column in columns]
 
 
+@cache
+def release() -> tuple[int, ...]:
+    """Of the scikit-learn that is installed, and so makes the model's own predictions."""
+    return tuple(map(int, version("scikit-learn").split(".")[:2]))
+
+
 def _for(columns: Sequence[Derived], numbers: Any) -> Any:
     """From scikit-learn 1.8, a StandardScaler rounds its numbers to the type of the columns."""
-    release = tuple(map(int, version("scikit-learn").split(".")[:2]))
-    return numbers if numbers is None or release < (1, 8) else numbers.astype(columns[0].kind)
+    return numbers if numbers is None or release() < (1, 8) else numbers.astype(columns[0].kind)
 
 
 def _imputed(step: Any, columns: Sequence[Derived]) -> Iterator[Derived]:

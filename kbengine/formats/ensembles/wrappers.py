@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
@@ -17,7 +16,7 @@ from kbengine.formats.ensembles.links import (
     Scaled,
     logistic_of,
 )
-from kbengine.formats.ensembles.pipelines import kind_of, scales
+from kbengine.formats.ensembles.pipelines import kind_of, release, scales
 from kbengine.geometry.side import ANYTHING, Side
 from kbengine.translation.arithmetic import threshold
 
@@ -93,7 +92,7 @@ def _thresholded(wrapper: Any, estimator: Any, model: Additive) -> Additive:
 def _calibrated(fold: Any, model: Additive) -> Additive:
     """With the link to its calibrated probability."""
     # From 1.10, scikit-learn prefers probabilities, and fits a smooth curve to their logits.
-    is_newer = hasattr(sys.modules[type(fold).__module__], "_get_calibration_logits")
+    is_newer = release() >= (1, 10)
     [curve], by_margin = fold.calibrators, hasattr(fold.estimator, "decision_function")
     by_margin &= not (is_newer and hasattr(fold.estimator, "predict_proba"))
     logit: Link = (Logit(),) * (is_newer and not by_margin)
