@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Generator, Sequence
 from pathlib import Path
 
-from kbengine.errors import KBEngineError, RulesError, SandboxError, listing
+from kbengine.errors import KBEngineError, RulesError, listing
 from kbengine.files import read_text
+from kbengine.grading.bans import under_bans
 from kbengine.grading.goal_file import GoalFile
 from kbengine.grading.ownership import Ownership, renamed
 from kbengine.grading.recovery import Texts, despite_errors
@@ -13,12 +15,9 @@ from kbengine.grading.runner import Runner
 from kbengine.grading.submissions import ENDINGS, Submission
 from kbengine.program.consulting import consult
 from kbengine.program.program import Program
-from kbengine.program.running import Loading
+from kbengine.program.running import Effect, Loading, Step
 from kbengine.program.style import Style
 from kbengine.runtime.runtime import Runtime
-from kbengine.syntax.terms import indicator, subterms
-
-_HALTS = {("halt", 0), ("halt", 1)}
 
 
 def loaded(
@@ -42,9 +41,7 @@ def loaded(
         return Runner(ownership.kept_apart(program), goal_file, runtime, goal_file.forbidden)
 
     texts = {file.resolve(): read_text(file, RulesError) for file in submission.files}
-    runner = despite_errors(load, texts, errors)
-    _refuse_halting(runner.program, ownership)
-    return runner
+    return despite_errors(load, texts, errors)
 
 
 def consulted(
@@ -54,9 +51,17 @@ def consulted(
     texts: Texts | None = None,
     after: Program | None = None,
 ) -> Program:
-    """It is read, and its directives run, as if ``after`` had been loaded."""
+    """It is read, and its directives run, as if ``after`` had been loaded.
+
+    Only a submission has ``texts``, and its directives are under the assignment's bans.
+    """
     given = goal_file.given
     beneath = given if after is None else after.without(given.predicates).followed_by(given)
+    banned = () if texts is None else goal_file.forbidden
+
+    def run(program: Program, steps: Sequence[Step]) -> Generator[Effect, None, None]:
+        return runtime.run(under_bans(program, given, banned), steps)
+
     return consult(
         read_text(path, RulesError) if texts is None else texts[path.resolve()],
         str(path),
@@ -64,17 +69,7 @@ def consulted(
         texts=texts,
         under=[term for term, _ in beneath.declarations],
         holds=runtime.holds,
-        loading=Loading(runtime.run, lambda: beneath, given.predicates),
+        loading=Loading(run, lambda: beneath, given.predicates),
         style=Style.PROGRAM if goal_file.exercises else Style.THEORY,
         is_strict=True,
     )
-
-
-def _refuse_halting(program: Program, ownership: Ownership) -> None:
-    """A script that only runs the answer may halt."""
-    graded = program.clauses_of(ownership.graded & program.predicates.keys())
-    answering = {program.at(clause.line).source for clause in graded} or {program.source}
-    for directive, line in program.skipped:
-        halts = not _HALTS.isdisjoint(map(indicator, subterms(directive)))
-        if halts and program.at(line).source in answering:
-            raise SandboxError("It halts while it loads.", program.at(line))

@@ -11,6 +11,7 @@ from kbengine.engine.snapshot import Layer, Snapshot
 from kbengine.engine.state import State
 from kbengine.engine.transaction import Transaction
 from kbengine.errors import KBEngineError
+from kbengine.grading.bans import under_bans
 from kbengine.grading.goal_file import GoalFile
 from kbengine.knowledge.answer_sets import MOST_ANSWERS, AnswerSet, answer_set
 from kbengine.knowledge.why import Why, explained, why_question
@@ -20,7 +21,7 @@ from kbengine.program.versions import Version
 from kbengine.runtime.runtime import Runtime
 from kbengine.runtime.unit import Unit
 from kbengine.runtime.world import Standalone, World
-from kbengine.syntax.terms import Indicator, Term, make
+from kbengine.syntax.terms import Indicator, Term
 
 
 class Runner:
@@ -33,23 +34,12 @@ class Runner:
         runtime: Runtime,
         forbidden: Sequence[Indicator] = (),
     ) -> None:
-        self._own = program.without(goal_file.given.predicates)
-        self.program = self._own.followed_by(goal_file.given)
+        self.program = program.without(goal_file.given.predicates).followed_by(goal_file.given)
         self.runtime, self._goal_file, self._forbidden = runtime, goal_file, forbidden
         runtime.session.check(Unit.of(self.program), runtime.time_limit)
 
     def guarded(self, also: Iterable[Indicator] = ()) -> Program:
-        """Under the bans of ``prolog/sandbox/bans.pl``, which spare its own predicates."""
-        if not (banned := [*self._forbidden, *also]):
-            return self.program
-        banned.append(Indicator("ports", 1))  # the tracer runs goals as the instructor
-        own = self._own
-        bans = (
-            make("-", make("/", *p), "foreign" if p in own.predicates else "any") for p in banned
-        )
-        sources = sorted({own.at(clause.line).source for clause in own.clauses})
-        declared = make("$kb_bans", tuple(bans), tuple(sources)), 0
-        return replace(self.program, declarations=[*self.program.declarations, declared])
+        return under_bans(self.program, self._goal_file.given, [*self._forbidden, *also])
 
     def answers(self, goal: Term, runtime: Runtime, most: int = MOST_ANSWERS) -> AnswerSet:
         return answer_set(self._world(), goal, self.program.operators, runtime, most)

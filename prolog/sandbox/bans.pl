@@ -13,8 +13,9 @@ predicate is reached.
 
 %!  declare_bans(+Unit, +Bans, +Sources) is det.
 %
-%   The clauses of Unit that come from its first file or from Sources, or that are asserted, may not
-%   call these. A ban is Indicator-any, or Indicator-foreign if only that of a module is meant.
+%   The directives of Unit may not call these, nor may its clauses that come from its first file or
+%   from Sources, or that are asserted. A ban is Indicator-any, or Indicator-foreign if only that of
+%   a module is meant.
 
 declare_bans(Unit, Bans, Sources) :-
     set_unit_property(Unit, bans(Bans, Sources)).

@@ -19,7 +19,7 @@ kbengine/program/running.py makes what they change part of the program.
 %
 %     - clauses(New, Sentences): the predicates New start afresh, and Sentences are added;
 %     - static(Indicators): no later directive may change these predicates;
-%     - run(Goal): Goal is called once, for Seconds at most.
+%     - run(Goal): Goal is called once, for Seconds at most, and under the bans of Unit.
 %
 %   Ending is `true`, `false`, or the kb_error/2 that stopped a Goal.
 
@@ -35,8 +35,9 @@ step(clauses(New, Sentences), Site, _, true) :-
 step(static(Indicators), site(Unit, _), _, true) :-
     forall(member(Name/Arity, Indicators), set_unit_property(Unit, static(Name, Arity))).
 step(run(Goal), Site, Seconds, Ending) :-
+    Site = site(Unit, _),
     nb_setval(kb_in_directive, true),
-    catch(run(Site, Goal, Seconds, Ending), Ball, stopped(Ball, Ending)),
+    catch(run(site(Unit, 0), Goal, Seconds, Ending), Ball, stopped(Ball, Ending)),
     keep_globals(Site).
 
 add(Site, Sentence) :-

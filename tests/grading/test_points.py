@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 
+import kbengine
 from kbengine import KBEngineError
 from kbengine.errors import Location
 from kbengine.grading.generators import generator
@@ -95,6 +96,43 @@ def test_a_forbidden_predicate_however_it_is_reached(graded, write, body, name):
     assert graded(REVERSE, REVERSE, goals).passed
     found = graded(REVERSE, REVERSE.replace("rev(L, [], R)", body), goals)
     assert f"The assignment forbids {name}" in found.reason()
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.pl": ":- reverse([a, b], R), assertz(rev([a, b], R))."},
+        {"a.pl": ":- initialization((oracle([a, b], R), assertz(rev([a, b], R))))."},
+        {"a.pl": ":- dynamic oracle/2.\n:- oracle([a, b], R), assertz(rev([a, b], R))."},
+        {"a.pl": ":- true.\nfill :- reverse([a, b], R), assertz(rev([a, b], R)).\n:- fill."},
+        {"a.pl": "r(R) :- reverse([a, b], R).", "b.pl": ":- r(R), assertz(rev([a, b], R))."},
+        {
+            "a.pl": ":- consult(b).\n:- r(R), nb_setval(r, R).\nrev(_, R) :- nb_getval(r, R).",
+            "b.pl": "r(R) :- reverse([a, b], R).",
+        },
+    ],
+)
+def test_directives_are_under_the_bans(write, files):
+    write("given.pl", "oracle(L, R) :- reverse(L, R).")
+    for name, text in files.items():
+        write(f"ann/{name}", text)
+
+    def graded(bans):
+        goals = write("goals.pl", f":- include(given).\n{bans}\nrev([a, b], R).")
+        [found] = kbengine.grade(write("reference.pl", REVERSE), "ann", goals, folder="submission")
+        return found
+
+    assert graded("").passed
+    found = graded(":- forbid([reverse/2, oracle/2]).")
+    assert (found.passed, "The assignment forbids" in found.details()) == (False, True)
+
+
+def test_a_directive_may_use_what_is_not_forbidden_to_it(graded, write):
+    write("given.pl", "sample(L) :- reverse([b, a], L).")
+    goals = ":- include(given).\n:- forbid([reverse/2, retractall/1, asserta/1]).\nrev([a, b], R)."
+    own = ":- true.\nreverse(_, [b, a]).\n:- sample(L), reverse(L, R), assertz(rev([a, b], R))."
+    assert graded(REVERSE, own.replace("reverse", "back"), goals).passed
+    assert graded(REVERSE, own, goals).passed
 
 
 def test_a_forbidden_name_may_be_defined(graded):
