@@ -28,7 +28,17 @@ from kbengine.syntax.built_ins import homes_of
 from kbengine.syntax.declarations import obey, operators_after
 from kbengine.syntax.operators import Operators
 from kbengine.syntax.reader import Reader, Sentence
-from kbengine.syntax.terms import Compound, Indicator, String, Term, Var, indicator, is_a, make
+from kbengine.syntax.terms import (
+    Compound,
+    Indicator,
+    String,
+    Term,
+    Var,
+    indicator,
+    is_a,
+    make,
+    subterms,
+)
 from kbengine.syntax.writer import write_term
 from kbengine.testing.suite import as_text
 
@@ -87,6 +97,12 @@ class GoalFile:
     @property
     def needs_engine(self) -> bool:
         return bool(self.layers or self.theories or self.state.table is not None)
+
+    def theories_in(self, exercise: Exercise) -> list[Indicator]:
+        """The submission's predicates that the goal asks about as theories."""
+        names = {part for part in subterms(exercise.goal) if isinstance(part, str)}
+        asked = [predicate for name, predicate in self.theories.items() if name in names]
+        return [exercise.theory] if exercise.theory else asked
 
     def add(self, exercise: Exercise) -> None:
         self.exercises.append(replace(exercise, part=self.parts[-1] if self.parts else None))

@@ -12,6 +12,7 @@ from typing import Protocol
 
 from kbengine.errors import KBEngineError, RulesError, SetupError, collected_warnings, listing, warn
 from kbengine.files import PathLike
+from kbengine.grading.bans import broken_by_theories, check_enforceable
 from kbengine.grading.by_answers import ReferenceAnswers
 from kbengine.grading.by_examples import ReferenceExamples
 from kbengine.grading.by_proof import ReferenceTheory, implied_exercises
@@ -47,6 +48,7 @@ class Grader:
         for note in notes:
             warn(note)
         self._reference = Runner(program, self._goal_file, runtime)
+        check_enforceable(self._reference.program, self._goal_file)
         self._suites: list[ReferenceSuite] = []
         written = self._goal_file.exercises or implied_exercises(self._reference)
         self._checks = [pair for exercise in written for pair in self._checks_of(exercise)]
@@ -116,12 +118,8 @@ class Grader:
         for place, (exercise, check) in enumerate(self._checks):
             is_withheld = self._is_withheld(exercise)
             with collected_warnings() if is_withheld else nullcontext():
-                if lacking := self.ownership.lacking(runner.program, place):
-                    mistake: Mistake | None = Mistake(
-                        exercise.text, f"It does not define {listing(lacking)}."
-                    )
-                else:
-                    mistake = check.mistake_in(runner)
+                problem = self._refusal(runner.program, place)
+                mistake = Mistake(exercise.text, problem) if problem else check.mistake_in(runner)
             if mistake and is_withheld:
                 yield Mistake(
                     self.questions[place].goal, "Wrong.", number=place + 1, _is_goal=False
@@ -130,6 +128,14 @@ class Grader:
                 yield replace(
                     mistake, hint=exercise.hint, number=place + 1, _is_goal=not exercise.suite
                 )
+
+    def _refusal(self, submission: Program, place: int) -> str | None:
+        """Why the goal at this place is wrong, whatever the submission would answer."""
+        if lacking := self.ownership.lacking(submission, place):
+            return f"It does not define {listing(lacking)}."
+        theories = self._goal_file.theories_in(self._checks[place][0])
+        broken = broken_by_theories(submission, self._goal_file, theories)
+        return str(broken) if broken else None
 
 
 def _shared(reference: Program, given: Program) -> Iterator[Indicator]:

@@ -60,7 +60,7 @@ def consulted(
     banned = () if texts is None else goal_file.forbidden
 
     def run(program: Program, steps: Sequence[Step]) -> Generator[Effect, None, None]:
-        return runtime.run(under_bans(program, given, banned), steps)
+        return runtime.run(under_bans(program, goal_file, banned), steps)
 
     return consult(
         read_text(path, RulesError) if texts is None else texts[path.resolve()],

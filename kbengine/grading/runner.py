@@ -39,7 +39,7 @@ class Runner:
         runtime.session.check(Unit.of(self.program), runtime.time_limit)
 
     def guarded(self, also: Iterable[Indicator] = ()) -> Program:
-        return under_bans(self.program, self._goal_file.given, [*self._forbidden, *also])
+        return under_bans(self.program, self._goal_file, [*self._forbidden, *also])
 
     def answers(self, goal: Term, runtime: Runtime, most: int = MOST_ANSWERS) -> AnswerSet:
         return answer_set(self._world(), goal, self.program.operators, runtime, most)

@@ -90,7 +90,7 @@ def callees(program: Program, clause: Clause) -> Iterator[Indicator]:
     for goal in clause.calls:
         if (called := indicator(goal)) in program.predicates:
             yield called
-        elif given := _closures(program, goal):
+        elif given := closures(program, goal):
             names = {named.name for part in subterms(given) if (named := indicator(part))}
             yield from (predicate for predicate in program.predicates if predicate.name in names)
 
@@ -176,10 +176,10 @@ def is_built_at_run_time(program: Program, goal: Term) -> bool:
     """Whether the text does not say which predicate it calls."""
     if indicator(goal) in (None, ("clause", 2)):
         return True
-    return any(isinstance(closure, Var) for closure in _closures(program, goal))
+    return any(isinstance(closure, Var) for closure in closures(program, goal))
 
 
-def _closures(program: Program, goal: Term) -> tuple[Term, ...]:
+def closures(program: Program, goal: Term) -> tuple[Term, ...]:
     """The arguments that a built-in calls."""
     called = indicator(goal)
     places = goals.goal_arguments(called, program.operators.libraries)

@@ -67,6 +67,12 @@ class InferenceLimitError(LimitError):
     """Whether it is so deep in a left recursion that more inferences would not help."""
 
 
+def banned_error(predicate: Indicator | None, location: Location | None) -> BannedError:
+    error = BannedError(f"The assignment forbids {predicate}.", location)
+    error.predicate = predicate
+    return error
+
+
 def memory_limit_error(megabytes: int, location: Location | None, cause: str = "") -> LimitError:
     more = advice(" If it only needs more, raise {}.", "memory_limit")
     return LimitError(f"Stopped at the memory limit of {megabytes} MB.{cause}{more}", location)
@@ -135,9 +141,7 @@ def fault_error(
             trust = advice(" If the rules are your own, pass {}.", "trust", True)
             return SandboxError(f"The sandbox forbids {_indicator(called)}.{trust}", location)
         case Compound("banned", (called,)):
-            error = BannedError(f"The assignment forbids {_indicator(called)}.", location)
-            error.predicate = named(called)
-            return error
+            return banned_error(named(called), location)
         case Compound("qualified", (term,)):
             return SandboxError(
                 f"{_show(term)} names a module, and rules may define only their own predicates. "

@@ -135,6 +135,38 @@ def test_a_directive_may_use_what_is_not_forbidden_to_it(graded, write):
     assert graded(REVERSE, own, goals).passed
 
 
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [
+        ("ask(k, reverse(L, R))", "ask/2"),
+        ("kbengine:ask(k, reverse(L, R))", "ask/2"),
+        ("assuming([], reverse(L, R))", "assuming/2"),
+        ("why(k, reverse(L, R), _)", "why/3"),
+    ],
+)
+def test_the_engine_is_no_way_round_a_ban(graded, write, body, name):
+    write("k.pl", "k(1).")
+    write("given.pl", "known(X) :- ask(k, k(X)).")
+    goals = (
+        ":- load(k).\n:- include(given).\n:- forbid([reverse/2]).\nask(k, k(X)), rev([a, X], R)."
+    )
+    around = REVERSE.replace("rev(L, [], R)", body)
+    assert f"The assignment forbids {name}" in graded(REVERSE, around, goals).reason()
+    helped = REVERSE.replace("rev(L, [], R)", "known(_), kb(k), rev(L, [], R)")
+    assert graded(helped, helped, goals).passed
+    with pytest.raises(KBEngineError, match=rf"reference\.pl:1: .* reached through {name}"):
+        graded(around, REVERSE, goals)
+
+
+@pytest.mark.parametrize("goal", ["predict(mine, [x=9], Size).", "equivalent(size/2)."])
+def test_a_theory_is_under_the_bans(graded, goal):
+    reference = "size(X, big) :- X > 5.\nsize(X, small) :- X =< 5."
+    goals = f":- theory(mine, size/2).\n:- forbid([(\\+)/1]).\n{goal}"
+    assert graded(reference, f"{reference}\nunused :- \\+ size(1, big).", goals).passed
+    negated = reference.replace("X =< 5", "low(X)") + "\nlow(X) :- \\+ X > 5."
+    assert "mine.pl:3: The assignment forbids \\+/1" in graded(reference, negated, goals).reason()
+
+
 def test_a_forbidden_name_may_be_defined(graded):
     goals, own = ":- forbid([reverse/2]).\nrev([a, b], R).", "rev(L, R) :- reverse(L, R).\n"
     assert graded(REVERSE, own + "reverse([a, b], [b, a]).", goals).passed
