@@ -73,8 +73,8 @@ safe_library(clp/Name,           Name) :- member(Name, [clpb, clpfd, clpq, clpr]
 %   What the sandbox allows of library(Path) is there without importing it.
 
 needless_library(Path) :-
-    member(Path, [ apply_macros, backcomp, debug, edinburgh, gensym, listing, quintus, readutil,
-                   statistics, tabling ]).
+    member(Path, [ ansi_term, apply_macros, backcomp, debug, edinburgh, gensym, listing, quintus,
+                   readutil, statistics, tabling ]).
 
 %!  safe_module(+Module) is semidet.
 %

@@ -42,6 +42,7 @@ to_stream(flush_output(_)).
 to_stream(nl(_)).
 to_stream(print(_, _)).
 to_stream(put_char(_, _)).
+to_stream(put_code(_, _)).
 to_stream(tab(_, _)).
 to_stream(write(_, _)).
 to_stream(write_canonical(_, _)).
@@ -58,6 +59,15 @@ perform(format(Output, Template, Arguments), Site) :-
     text_to_string(Template, Text),
     allow(Site, format(_, _, _), ( is_output(Output), \+ calls_a_goal(Text) )),
     format(Output, Text, Arguments).
+perform(ansi_format(_, Template, Arguments), Site) :-
+    perform(format(Template, Arguments), Site).
+perform(print_message(Kind, Message), Site) :-
+    (   message_prefix(Kind, Prefix)
+    ->  catch(message_text(Message, Site, Text), error(_, _), term_to_atom(Message, Text)),
+        format(user_error, "~N~w~w~n", [Prefix, Text])
+    ;   true
+    ).
+perform(current_output(current_output), _).
 perform(with_output_to(Output, Goal), Site) :-
     allow(Site, with_output_to(_, _), is_output(Output)),
     with_output_to(Output, late(Site, Goal)).
@@ -87,6 +97,19 @@ perform(listing(Wanted), Site) :-
         findall(Pattern, own_predicate(Site, Pattern), Found),
         sort(Found, Indicators),
         forall(member(Indicator, Indicators), list_predicate(Site, Indicator))
+    ).
+
+%   The message system runs the goals that a term may hold, so it never sees one of a unit's.
+
+message_prefix(Kind, Prefix) :-
+    atom(Kind),
+    memberchk(Kind-Prefix, [error-'ERROR: ', warning-'Warning: ', informational-'% ', help-'']).
+
+message_text(Message, Site, Text) :-
+    (   subsumes_term(format(_, _), Message)
+    ->  Message = format(Template, Arguments),
+        perform(format(string(Text), Template, Arguments), Site)
+    ;   term_to_atom(Message, Text)
     ).
 
 listed_pattern(Wanted, Pattern) :-

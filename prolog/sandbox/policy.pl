@@ -149,17 +149,17 @@ denied(runs_hidden_goals, [ print_message/2, message_to_string/2, put_attr/3, te
 %   reviewed(?Module, ?Indicators): these touch nothing but their arguments and the standard output.
 
 reviewed(system,
-         [ nl/0, print/1, put_char/1, tab/1, write/1, write_canonical/1, writeq/1, flush_output/0,
-           (\=@=)/2, bounded_number/3, collation_key/2, copy_term_nat/4, divmod/4, float_parts/4,
-           get_string_code/3, is_most_general_term/1, same_term/2, string_bytes/3,
-           term_singletons/2, text_concat/3, text_to_string/2, ttyflush/0, var_number/2,
-           wildcard_match/2, trim_stacks/0, is_trie/1, trie_new/1, trie_insert/2, trie_insert/3,
-           trie_update/3, trie_lookup/3, trie_delete/3, trie_gen/2, trie_gen/3 ]).
+         [ nl/0, print/1, put/1, put_char/1, put_code/1, tab/1, write/1, write_canonical/1,
+           writeq/1, flush_output/0, (\=@=)/2, bounded_number/3, collation_key/2, copy_term_nat/4,
+           divmod/4, float_parts/4, get_string_code/3, is_most_general_term/1, same_term/2,
+           string_bytes/3, term_singletons/2, text_concat/3, text_to_string/2, ttyflush/0,
+           var_number/2, wildcard_match/2, trim_stacks/0, is_trie/1, trie_new/1, trie_insert/2,
+           trie_insert/3, trie_update/3, trie_lookup/3, trie_delete/3, trie_gen/2, trie_gen/3 ]).
 reviewed('$syspreds', [garbage_collect/0, snapshot/1, transaction/1]).
 reviewed('$dcg', [dcg_translate_rule/4]).
 reviewed(backward_compatibility,
          [ concat/3, concat_atom/2, concat_atom/3, string_to_atom/2, string_to_list/2, sumlist/2,
-           subsumes_chk/2, checklist/2, sublist/3, merge_set/3 ]).
+           subsumes_chk/2, checklist/2, sublist/3, merge_set/3, write_ln/1, displayq/1 ]).
 reviewed(edinburgh, [display/1]).
 reviewed(quintus, [otherwise/0, genarg/3, simple/1, abs/2, sqrt/2, pow/3]).
 reviewed(clpb, [random_labeling/2]).

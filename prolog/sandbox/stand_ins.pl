@@ -81,6 +81,11 @@ other(assertion(Goal), Site) :-
 other(debug(_, _, _), _).
 other(debugging(_), _) :-
     fail.
+other(trace, _) :-
+    format(user_error, "~N% trace/0 does nothing here. To see a trace, call ports(Goal).~n", []).
+other(notrace, _).
+other(nodebug, _).
+other(style_check(_), _).
 other(discontiguous(_), _).
 other(expand_term(Term, Clause), _) :-
     ( subsumes_term((_ --> _), Term) -> dcg_translate_rule(Term, Clause) ; Clause = Term ).
