@@ -1,6 +1,7 @@
 :- use_module(library(plunit)).
 :- use_module('../worker/bounds').
 :- use_module('../worker/faults').
+:- use_module('../worker/host', [loaded_home/1, set_home/1]).
 :- use_module('../worker/loading').
 :- use_module('../worker/loops').
 
@@ -28,6 +29,19 @@ test(solutions_share_the_bound, throws(kb_error(limit(inferences(5000), _), _)))
 test(no_rule_is_running, Loop == unknown) :-
     prolog_current_frame(Frame),
     running_loop(Frame, Loop).
+
+test(the_goal_names_its_only_rule, Loop = runs(down(_), at(test, 2))) :-
+    note_asked([spin], ( down(X), X < 0 )),
+    prolog_current_frame(Frame),
+    running_loop(Frame, Loop).
+
+test(only_a_loaded_home_is_looked_into, [cleanup(set_home(none)), Units == [spin]]) :-
+    findall(Unit,
+            (   member(Known, [[], [k-unit(spin, 1)]]),
+                set_home(home(k, [], Known)),
+                loaded_home(Unit)
+            ),
+            Units).
 
 test(overflow, Loop = repeats(down(3), [at(test, 2)], [], other, 900)) :-
     overflow_loop(stack_overflow{depth: 900, stack: [frame(900, spin:down(3), [])]}, Loop).

@@ -8,6 +8,7 @@
             set_home/1,                 % +Home
             home_name/1,                % -Name
             home_unit/1,                % -Unit
+            loaded_home/1,              % -Unit
             owner/3,                    % +Site, +Head, -Unit
             under_home_settings/1,      % :Goal
             home_defines/1              % +Goal
@@ -133,10 +134,14 @@ owner(site(Unit, Line), Head, Owner) :-
 %   Call Goal with the flags and operators of that knowledge base.
 
 under_home_settings(Goal) :-
-    (   nb_current(kb_home, home(_, _, [_-unit(Unit, _)]))
-    ->  under_settings(Unit, Goal)
-    ;   call(Goal)
-    ).
+    ( loaded_home(Unit) -> under_settings(Unit, Goal) ; call(Goal) ).
+
+%!  loaded_home(-Unit) is semidet.
+%
+%   As home_unit/1, if the query came with that knowledge base already loaded.
+
+loaded_home(Unit) :-
+    nb_current(kb_home, home(_, _, [_-unit(Unit, _)])).
 
 %!  home_defines(+Goal) is semidet.
 %

@@ -1,5 +1,6 @@
 :- module(kb_loops,
           [ running_loop/2,             % +Frame, -Loop
+            note_asked/2,               % +Units, +Goal
             overflow_loop/2             % +Overflow, -Loop
           ]).
 :- use_module(library(apply), [include/3, maplist/3]).
@@ -29,14 +30,49 @@ least_depth(100).
 
 %!  running_loop(+Frame, -Loop) is det.
 %
-%   Loop is read from Frame and its callers.
+%   Loop is read from Frame and its callers or, if no rule is among them, from the query's goal.
 
 running_loop(Frame, Loop) :-
     setup_call_cleanup(set_prolog_flag(gc, false),      % it takes seconds on a deep stack
                        ( findall(Call, stack_call(Frame, Call), Stack),
-                         stack_loop(Stack, Loop)
+                         once(( Stack == [], asked_loop(Loop) ; stack_loop(Stack, Loop) ))
                        ),
                        set_prolog_flag(gc, true)).
+
+%!  note_asked(+Units, +Goal) is det.
+%
+%   The query is Goal, which calls the predicates of Units.
+
+note_asked(Units, Goal) :-
+    copy_term(Goal, Written),
+    b_setval(kb_asked, Units-Written).
+
+%   A rule has no frame between two of its answers, nor while its last call runs in a library. It is
+%   to blame if nothing else in the goal can go on for long.
+
+asked_loop(runs(Shown, Place)) :-
+    nb_current(kb_asked, Units-Asked),
+    findall(Unit:Part, ( member(Unit, Units), contains(Asked, Part), may_go_on(Unit, Part) ),
+            [Unit:Goal]),
+    unit_defines(Unit, Goal),
+    goal_indicator(Goal, Name/Arity),
+    functor(Head, Name, Arity),
+    once(( clause(Unit:Head, Body, Clause), Body \== true )),
+    clause_place(Clause, Place),
+    shown(Unit, Head, Shown).
+
+may_go_on(Unit, Goal) :-
+    callable(Goal),
+    Goal \= _:_,
+    (   unit_defines(Unit, Goal)
+    ->  \+ predicate_property(Unit:Goal, number_of_rules(0))
+    ;   goal_indicator(Goal, Indicator),
+        memberchk(Indicator, [between/3, length/2, repeat/0])
+    ->  true
+    ;   predicate_property(Unit:Goal, implementation_module(Module)),
+        Module \== Unit,
+        \+ module_property(Module, class(system))
+    ).
 
 %   sampled(+Frame, +Count, -Sampled, -Levels): far from the top, one plain frame stands for eleven.
 
@@ -62,12 +98,29 @@ is_own(Unit, Goal) :-
     \+ sub_atom(Name, 0, _, _, $),
     !.
 
-stack_call(Start, call(Unit:Short, Clause, Levels)) :-
+%   A rule whose last call is to maplist/2 leaves no frame, but the library's holds the closure.
+
+stack_call(Start, Call) :-
     sampled(Start, 0, Frame, Levels),
-    prolog_frame_attribute(Frame, goal, Unit:Goal),
-    is_own(Unit, Goal),
-    abridged(3, Goal, Short),
-    ( prolog_frame_attribute(Frame, clause, Clause) -> true ; Clause = none ).
+    prolog_frame_attribute(Frame, goal, Module:Goal),
+    (   is_own(Module, Goal)
+    ->  abridged(3, Goal, Short),
+        ( prolog_frame_attribute(Frame, clause, Clause) -> true ; Clause = none ),
+        Call = call(Module:Short, Clause, Levels)
+    ;   Module == apply, closure_goal(Goal, Closed)
+    ->  Call = call(Closed, none, 1)
+    ).
+
+closure_goal(Library, Unit:Goal) :-
+    compound(Library),
+    arg(_, Library, Argument),
+    subsumes_term(_:_, Argument),
+    abridged(5, Argument, Unit:Closure),
+    atom(Unit),
+    unit_property(Unit, source(_)),
+    called(Unit, Closure, Name/Arity),
+    functor(Goal, Name, Arity),
+    is_own(Unit, Goal).
 
 abridged(Depth, Term, Short) :-
     (   ( var(Term) ; Term == '<garbage_collected>' )
@@ -159,12 +212,14 @@ is_barred((Test, Rest)) :-
 atomic_or_any(Argument, Known) :-
     ( atomic(Argument), Argument \== '...' -> Known = Argument ; true ).
 
+%   `again :- again` is how repeat/0 is written, and no left recursion.
+
 suspect(Unit, Clause, suspect(Manner, Clause, Through)) :-
     clause(Unit:Head, Body, Clause),
     goal_indicator(Head, Indicator),
     route(Unit, [Body-[]], [], Indicator, Through),
     first_goal(Body, First),
-    ( copy_term(First, Call), Call =@= Head -> Manner = left ; Manner = other ).
+    ( \+ atom(Body), copy_term(First, Call), Call =@= Head -> Manner = left ; Manner = other ).
 
 first_goal(Body, First) :-
     ( Body = (Left, _) -> first_goal(Left, First) ; First = Body ).

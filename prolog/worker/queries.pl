@@ -19,9 +19,11 @@
 :- use_module(directives, [load_step/4]).
 :- use_module(faults, [check_refusals/0, fault/2, forget_faults/0]).
 :- use_module(hiding, [allow_hiding/0]).
-:- use_module(host, [exchange/2, set_home/1, theory_unit/2, under_home_settings/1]).
+:- use_module(host, [ exchange/2, loaded_home/1, set_home/1, theory_unit/2,
+                      under_home_settings/1 ]).
 :- use_module(journal, [has_changes/1, take_changes/2]).
 :- use_module(loading, [drop_unit/1]).
+:- use_module(loops, [note_asked/2]).
 :- use_module(settings, [reset_settings/0, under_settings/2]).
 :- use_module(tables).
 :- use_module(units, [unguarded/2, unit_property/2]).
@@ -102,6 +104,7 @@ solution(Unit, Task, Template, solution(Values, Constraints, Truth, Rest)) :-
     ( Done == true -> Rest = none ; Rest = more ).
 
 perform(ask(Goal), Unit) :-
+    ( loaded_home(Home) -> note_asked([Unit, Home], Goal) ; note_asked([Unit], Goal) ),
     under_home_settings(ask_unit(site(Unit, top), Goal)).
 perform(traced(How, Goal), Unit) :-
     ( How = ports(Mode) -> Trace = ports(Mode) ; How = search(Steps), Trace = searched(Steps) ),

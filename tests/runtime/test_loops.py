@@ -18,6 +18,10 @@ sum([H|T], S) :- sum(T, R), S is H + R.
 fact(0, 1).
 fact(N, F) :- N < -9, N > 9, fact(0, F), on(_, _).
 fact(N, F) :- M is N - 1, fact(M, G), F is N * G.
+from(N, N).
+from(N, X) :- M is N + 1, from(M, X).
+list(L) :- length(L, _).
+walk(T) :- maplist(walk, [T]).
 """
 
 
@@ -36,6 +40,9 @@ def stopped(goal, **limits):
         ("up(0)", 6, ") keeps calling itself, on line 6."),
         ("ping(1)", 7, "ng(1) keeps calling itself through p"),
         ("sum([1], _), spin", 8, "spin was still running"),
+        ("from(0, X), X < 0", 15, "from("),
+        ("on(a, _), list(L), L == no", 16, "list(_) was still running"),
+        ("walk(a)", 17, "walk(_) keeps calling itself, on line 17."),
     ],
 )
 def test_at_the_time_limit(goal, line, words):
@@ -50,8 +57,9 @@ def test_at_the_memory_limit():
     assert "on line 13. Does each call" in stopped("fact(-1, _)", memory_limit=16).message
 
 
-def test_a_goal_that_is_no_rule_blames_none():
-    error = stopped("sum([1, 2], _), repeat, fail", time_limit=0.2)
+@pytest.mark.parametrize("loop", ["repeat", "between(1, inf, _)", "member(_, _)"])
+def test_a_goal_that_is_no_rule_blames_none(loop):
+    error = stopped(f"sum([1, 2], _), {loop}, fail", time_limit=0.2)
     assert (error.location, "sum" in error.message) == (None, False)
 
 
