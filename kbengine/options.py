@@ -502,10 +502,11 @@ class MarkingOptions(SeedOptions, total=False):
         ),
     ]
     folder: Annotated[
-        Literal["class", "submission"] | None,
+        Literal["class", "submission", "files"] | None,
         Option(
-            "treat a folder as a whole class or as one submission (default: a class, unless its "
-            "files are parts of one program)"
+            "what a folder holds: a class with a file or subfolder for each student, one "
+            "submission, or files that are each graded alone (default: a class, unless its files "
+            "are parts of one program)"
         ),
     ]
     show_hidden: Annotated[

@@ -68,16 +68,7 @@ def grade(
         for _ in range(count):
             sessions.put(stack.enter_context(closing(Session(runtime.memory_limit))))
         stack.callback(pool.shutdown, cancel_futures=True)
-        done = pool.map(grade_one, found, _names(found))
+        done = pool.map(grade_one, found, distinct_names([each.path for each in found]))
         shown = tqdm(done, total=len(found), disable=None if progress else True, leave=False)
         questions = tuple(grader.questions)
         return Grades(tuple(shown), tuple(each.goal for each in questions), questions)
-
-
-def _names(submissions: Sequence[Submission]) -> list[str]:
-    """A file that shares a subfolder is named with it, in case that is the student's name."""
-    names = distinct_names([each.path for each in submissions])
-    pairs = zip(submissions, names, strict=True)
-    return [
-        f"{each.group}/{name}" if each.group and "/" not in name else name for each, name in pairs
-    ]

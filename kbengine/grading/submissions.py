@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kbengine.errors import KBEngineError, Location, OptionError, RulesError, listing, warn
-from kbengine.faces import advice
+from kbengine.faces import advice, option
 from kbengine.files import read_text
 from kbengine.program import directives
 from kbengine.program.program import Clause
@@ -33,8 +33,6 @@ class Submission:
     """Those of the files that no other loads. Of a graded predicate, the first has the clauses."""
     rivals: Sequence[Path] = ()
     """The roots that answer the same question as another."""
-    group: str = ""
-    """The subfolder that it shares with other submissions."""
 
     def readings(self) -> list[Submission]:
         """One with each of the rivals first."""
@@ -57,7 +55,7 @@ class Finder:
         self._outline = cache(_outline)
 
     def submissions(self, path: Path, reading: str | None) -> list[Submission]:
-        """``reading`` says whether a folder is a ``class`` or a ``submission``."""
+        """``reading`` says whether a folder is a ``class``, a ``submission`` or ``files``."""
         if not path.is_dir():
             return [Submission(path, [path], [path])]
         every = [each for each in files_in(path) if each.resolve() not in self._own]
@@ -73,22 +71,24 @@ class Finder:
             return [self._whole(top, own) for top, own in found if own or top.is_dir()]
         if not files:
             raise OptionError(f"it holds no file that ends in {', '.join(ENDINGS)}.", at)
+        if reading == "files":
+            return [Submission(file, [file], [file]) for file in files]
         if self._are_parts(path, files):
             other = advice(" If it is a class, pass {}.", "folder", "class")
             warn(f"its files are parts of one program, so it is one submission.{other}", at)
             return [self._whole(path, files)]
-        return [*self._members(path, files)]
+        return [self._one_student(top, own) for top, own in _by_top(path, files).items()]
 
-    def _members(self, folder: Path, files: Sequence[Path]) -> Iterator[Submission]:
-        """A subfolder is one student's, unless two of its files answer the same question."""
-        for path, own in _by_top(folder, files).items():
-            if not (whole := self._whole(path, own)).rivals:
-                yield whole
-                continue
-            problem = "its files answer the same questions, so each is a submission of its own."
-            other = advice(" If each subfolder is one student's, pass {}.", "folder", "class")
-            warn(problem + other, Location(str(path)))
-            yield from (replace(each, group=path.name) for each in self._members(path, own))
+    def _one_student(self, path: Path, files: Sequence[Path]) -> Submission:
+        """Files that answer the same question may be a student's drafts, or several students'."""
+        if not (whole := self._whole(path, files)).rivals:
+            return whole
+        raise OptionError(
+            f"{listing(each.relative_to(path) for each in whole.rivals)} answer the same question. "
+            f"If each subfolder is one student's, pass {option('folder', 'class')}. "
+            f"If each file is, pass {option('folder', 'files')}.",
+            Location(str(path)),
+        )
 
     def _compete(self, files: Sequence[Path]) -> bool:
         answered: Counter[Indicator | None] = Counter()

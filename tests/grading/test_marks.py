@@ -67,6 +67,23 @@ def test_a_bad_clause_is_left_out_and_reported(graded, bad, lines):
     assert (found.right, [int(each.split(":")[1]) for each in found.errors]) == (2, lines), found
 
 
+@pytest.mark.parametrize(
+    "chatter",
+    [
+        "print_message(informational, format('at ~w', [X]))",
+        "print_message(error, format('~w and ~w', [X])), print_message(silent, hello(X))",
+        "ansi_format([bold], '~w', [X])",
+        "put(65), put_code(10), put_code(user_error, 10), write_ln(X), displayq(X)",
+        "current_output(S), format(S, '~w', [X]), flush_output(S)",
+        "trace, notrace, nodebug, style_check(-singleton)",
+    ],
+)
+def test_printing_and_debugging_cost_no_marks(graded, chatter):
+    submission = f":- use_module(library(ansi_term)).\ndouble(X, Y) :- {chatter}, Y is X + X."
+    found = graded(DOUBLE, submission, "double(2, Y).")
+    assert (found.passed, found.notes) == (True, ()), found
+
+
 def test_a_good_clause_beside_a_bad_one_stays(graded):
     assert graded("a(1). a(2).", "a(1). atom(x). a(2).", "a(X).").passed
 
@@ -78,6 +95,11 @@ def test_a_loop_costs_its_own_goal_and_is_named(graded):
     assert [each.number for each in found.mistakes] == [1, 3]
     for each in found.mistakes:
         assert each.problem.startswith("mine.pl:2: Stopped after 300,000 inferences. down(")
+
+
+def test_a_home_made_repeat_is_no_left_recursion(graded):
+    counting = "again.\nagain :- again.\nn(N) :- S = s(0), again, arg(1, S, M), N is M + 1, "
+    assert graded("n(50000).", counting + "nb_setarg(1, S, N), N >= 50000, !.", "n(N).").passed
 
 
 def test_slow_is_not_wrong(graded):
@@ -168,22 +190,23 @@ def test_a_subfolder_is_one_student(write):
         "class/bo/lib/more.pl": ":- module(more, [a/1]).\na(1).",
         "class/cy/hw.pl": ":- consult('../ann/two').\n:- consult('../../reference').",
         "class/di.pl": "a(1).",
+    }
+    assert names_in(write, files, "class") == {"ann": 2, "bo": 2, "cy": 0, "di": 1}
+    with pytest.warns(kbengine.KBEngineWarning, match="gus/hw.txt"):
+        found = names_in(write, {"class/gus/hw.txt": ""}, "class", folder="class")
+    assert found == {"ann": 2, "bo": 2, "cy": 0, "di": 1, "gus": 0}
+
+
+def test_a_subfolder_with_two_answers_may_be_one_student_or_two(write):
+    files = {
+        "class/di.pl": "a(1).",
         "class/late/ed.pl": "a(1).",
         "class/late/flo.pl": "a(1). b(2).",
     }
-    with pytest.warns(kbengine.KBEngineWarning, match="late: its files answer the same questions"):
-        found = names_in(write, files, "class")
-    assert found == {
-        "ann": 2,
-        "bo": 2,
-        "cy": 0,
-        "di": 1,
-        "late/ed": 1,
-        "late/flo": 2,
-    }
-    with pytest.warns(kbengine.KBEngineWarning, match="gus/hw.txt"):
-        found = names_in(write, {"class/gus/hw.txt": ""}, "class", folder="class")
-    assert found == {"ann": 2, "bo": 2, "cy": 0, "di": 1, "gus": 0, "late": 2}
+    with pytest.raises(KBEngineError, match=r"late: ed\.pl, flo\.pl answer the same.*'files'"):
+        names_in(write, files, "class")
+    assert names_in(write, {}, "class", folder="class") == {"di": 1, "late": 2}
+    assert names_in(write, {}, "class", folder="files") == {"di": 1, "ed": 1, "flo": 2}
 
 
 def test_a_folder_that_is_given_is_a_class_unless_its_files_complete_one_another(write):

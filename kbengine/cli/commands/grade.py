@@ -53,7 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
         submitted = [*arguments.submissions, *(f for f in inside if f.suffix.lower() in ENDINGS)]
         check_output(arguments.output, kept=submitted)
     if arguments.form == "gradescope":
-        if len(arguments.submissions) > 1 or arguments.folder == "class":
+        if len(arguments.submissions) > 1 or arguments.folder in ("class", "files"):
             raise OptionError(
                 "Gradescope's results are for one submission. Give one file or folder."
             )
