@@ -81,6 +81,9 @@ class Z3Script:
 
         self._context = z3_context()
         self._solver = z3.SimpleSolver(ctx=self._context)
+        self.add(lines)
+
+    def add(self, lines: Iterable[str]) -> None:
         self._solver.from_string("\n".join(lines))
 
     def is_satisfiable(self, flags: Iterable[str], seconds: float) -> bool | None:

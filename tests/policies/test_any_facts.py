@@ -323,3 +323,13 @@ def test_a_witness_of_a_decision_says_that_the_files_facts_are_set_aside():
     found = kbengine.diff(*(kbengine.loads(rules.format(t)) for t in (test, f"{test}, S =< 100")))
     assert found.equivalent is False
     assert "the facts of cap/2 are ignored" in found.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "number"),
+    [("A > 7000", "A > 9000", 7001), ("A < -40", "A < -90", -41), ("A =< 60", "A =< 60, fail", 0)],
+)
+def test_a_witness_holds_the_number_nearest_to_0(compared, old, new, number):
+    found = compared(*(f"g(X) :- n(X, A), {test}." for test in (old, new)))
+    [fact] = found.facts
+    assert str(fact).rstrip(".").endswith(f", {number})")

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from kbengine.program.policy import Policy
 from kbengine.reasoning.libraries import Z3Script
@@ -48,6 +48,10 @@ _MOST_STEPS = 150_000
 _DEEPEST = 7
 _LONGEST = 5
 """Of a list in a fact."""
+_TIDYING = 1.0
+"""The most seconds that go on lowering a candidate's numbers."""
+
+Found: TypeAlias = Mapping[str, Any]
 
 
 class Slot(NamedTuple):
@@ -104,29 +108,75 @@ class SmallWorlds:
         for kinds in (clean, [[self._rough]], [[self._loose]]):
             if self._has([*kinds[-1], *bound], left()):
                 for flags in kinds:
-                    facts = None
-                    while self._has(
-                        [*flags, *(bound if facts is None else [self._at_most[len(facts) - 1]])],
-                        left(),
-                    ):
-                        if not (facts := self._facts()):
-                            break
-                    if facts is not None:
-                        yield facts
+                    if self._has([*flags, *bound], left()):
+                        yield self._facts(self._lowest(flags, self._fewest(flags, left), left))
+
+    def _fewest(self, flags: Sequence[str], left: Callable[[], float]) -> Found:
+        """The solver's last model, or else one with as few facts as there can be."""
+        model = self._solver.values()
+        while (size := len(self._filled(model))) and self._has(
+            [*flags, self._at_most[size - 1]], left()
+        ):
+            model = self._solver.values()
+        return model
+
+    def _lowest(self, flags: Sequence[str], model: Found, left: Callable[[], float]) -> Found:
+        """With each number in turn whole and near to 0, if it can be. So it shows a boundary."""
+        slots = [slot for _, slot in self._filled(model)]
+        kept = [*flags, *self._at_most[len(slots) :][:1], *(slot.is_filled for slot in slots)]
+        until = max(left() - _TIDYING, left() / 2)
+
+        def allows(formula: Formula) -> bool:
+            """If so, the model satisfies it from now on."""
+            nonlocal model
+            if (seconds := left() - until) <= 0:
+                return False
+            if not self._solver.is_satisfiable([*kept, flag := self._flag(formula)], seconds):
+                return False
+            model = self._solver.values()
+            kept.append(flag)
+            return True
+
+        for value in (each for slot in slots for each in slot.values):
+            if _held(model, value)[0] == "float":
+                allows(f"(whole {value.text})")
+            if _held(model, value)[0] != "int":
+                continue
+            least = 0
+            while least < (size := abs(_held(model, value)[1])) and left() > until:
+                if not allows(_within(value, middle := (least + size - 1) // 2)):
+                    least = middle + 1
+            kept.append(self._flag(_within(value, size)))
+        return model
+
+    def _flag(self, formula: Formula) -> str:
+        start = len(self._script.lines)
+        flag = self._script.flag(formula)
+        self._solver.add(self._script.lines[start:])
+        return flag
 
     def _has(self, flags: Sequence[str], seconds: float) -> bool:
         found = self._solver.is_satisfiable(flags, seconds) if seconds > 0 else None
         self.is_settled &= found is not None
         return bool(found)
 
-    def _facts(self) -> list[Term]:
-        model = self._solver.values()
+    def _filled(self, model: Found) -> list[tuple[Indicator, Slot]]:
+        every = ((p, slot) for p, slots in self._slots.items() for slot in slots)
+        return [(p, slot) for p, slot in every if model.get(slot.is_filled) == ("true",)]
+
+    def _facts(self, model: Found) -> list[Term]:
         return [
-            make(p.name, *(self._script.term(model.get(v.text, ("int", 0))) for v in slot.values))
-            for p, slots in self._slots.items()
-            for slot in slots
-            if model.get(slot.is_filled) == ("true",)
+            make(p.name, *(self._script.term(_held(model, v)) for v in slot.values))
+            for p, slot in self._filled(model)
         ]
+
+
+def _held(model: Found, value: Value) -> Any:
+    return model.get(value.text, ("int", 0))
+
+
+def _within(value: Value, size: int) -> Formula:
+    return f"(and (whole {value.text}) (<= (abs (int_of {value.text})) {size}))"
 
 
 def _is_plain(value: Value) -> Formula:
