@@ -125,7 +125,8 @@ class Comparison(Result):
 
     def summary(self) -> Iterator[str]:
         about = layout.about_rows(self.rows, self.missing_rows, self.unlabelled_rows, self._dropped)
-        yield f"{about} Subset: {self.subset}. Regions: {self.region}."
+        regions = "fitted" if self.explained_rows else self.region
+        yield f"{about} Subset: {self.subset}. Regions: {regions}."
 
     def words(self) -> Iterator[Block]:
         return Comparisons([self]).words()
@@ -140,7 +141,7 @@ class Comparisons(tuple[Comparison, ...], Worded):
             some = f"each of {explained:,} rows" if explained < self[0].rows else "each row"
             yield (
                 f"For a points score or an ensemble, a box is fitted around {some} and used as "
-                "its rule."
+                "its rule. Unlike a sound region, it may hold points with another outcome."
             )
         if errors := [pair.standard_error for pair in self if pair.standard_error is not None]:
             yield f"Volumes were sampled; the standard error is at most {max(errors):.2g}."
