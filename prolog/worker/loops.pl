@@ -7,9 +7,8 @@
 :- use_module(library(lists), [append/3, member/2, reverse/2, sum_list/2]).
 :- use_module(library(pairs), [group_pairs_by_key/2]).
 :- use_module(goals, [contains/2, goal_indicator/2]).
+:- use_module(stacks).
 :- use_module(units).
-
-:- set_prolog_flag(optimise, true).
 
 /** <module> Which call kept a query from ending
 
@@ -17,15 +16,12 @@ When a limit stops a query, its stack says where the work went. A Loop is one of
 
   - repeats(Goal, Places, Through, Manner, Depth): Goal has called itself Depth times or more, by
     a clause at one of Places and by way of the predicates Through. Manner is `left` if that clause
-    starts with a call that differs from its head only in its variables, and `other` if not;
+    starts with a call that differs from its head only in its variables, or leads straight to one,
+    and `other` if not;
   - runs(Goal, Place): nothing is deep, and this was the outermost goal that was running;
   - unknown.
-
-A stack is a list of call(Unit:Goal, Clause, Levels), innermost first. Last-call optimisation reuses
-a frame, so Levels counts the calls that it stands for.
 */
 
-most_frames(2500).
 least_depth(100).
 
 %!  running_loop(+Frame, -Loop) is det.
@@ -34,10 +30,18 @@ least_depth(100).
 
 running_loop(Frame, Loop) :-
     setup_call_cleanup(set_prolog_flag(gc, false),      % it takes seconds on a deep stack
-                       ( findall(Call, stack_call(Frame, Call), Stack),
-                         once(( Stack == [], asked_loop(Loop) ; stack_loop(Stack, Loop) ))
-                       ),
+                       once(frame_loop(Frame, Loop)),
                        set_prolog_flag(gc, true)).
+
+frame_loop(Frame, Loop) :-
+    running_stack(Frame, Stack),
+    stack_loop(Stack, Loop).
+frame_loop(Frame, runs(Shown, Place)) :-
+    outermost_rule(Frame, Unit:Goal, Place),
+    shown(Unit, Goal, Shown).
+frame_loop(_, Loop) :-
+    asked_loop(Loop).
+frame_loop(_, unknown).
 
 %!  note_asked(+Units, +Goal) is det.
 %
@@ -74,85 +78,12 @@ may_go_on(Unit, Goal) :-
         \+ module_property(Module, class(system))
     ).
 
-%   sampled(+Frame, +Count, -Sampled, -Levels): far from the top, one plain frame stands for eleven.
-
-sampled(Frame, Count, Sampled, Levels) :-
-    most_frames(Most),
-    Count < Most,
-    prolog_frame_attribute(Frame, parent, Parent),
-    prolog_frame_attribute(Frame, level, Level),
-    prolog_frame_attribute(Parent, level, Above),
-    (   Sampled = Frame,
-        (   ( Count < 100 ; Level - Above > 1 )
-        ->  Levels is Level - Above
-        ;   Count mod 11 =:= 0,
-            Levels = 11
-        )
-    ;   Next is Count + 1,
-        sampled(Parent, Next, Sampled, Levels)
-    ).
-
-is_own(Unit, Goal) :-
-    unit_property(Unit, source(_)),
-    goal_indicator(Goal, Name/_),
-    \+ sub_atom(Name, 0, _, _, $),
-    !.
-
-%   A rule whose last call is to maplist/2 leaves no frame, but the library's holds the closure.
-
-stack_call(Start, Call) :-
-    sampled(Start, 0, Frame, Levels),
-    prolog_frame_attribute(Frame, goal, Module:Goal),
-    (   is_own(Module, Goal)
-    ->  abridged(3, Goal, Short),
-        ( prolog_frame_attribute(Frame, clause, Clause) -> true ; Clause = none ),
-        Call = call(Module:Short, Clause, Levels)
-    ;   Module == apply, closure_goal(Goal, Closed)
-    ->  Call = call(Closed, none, 1)
-    ).
-
-closure_goal(Library, Unit:Goal) :-
-    compound(Library),
-    arg(_, Library, Argument),
-    subsumes_term(_:_, Argument),
-    abridged(5, Argument, Unit:Closure),
-    atom(Unit),
-    unit_property(Unit, source(_)),
-    called(Unit, Closure, Name/Arity),
-    functor(Goal, Name, Arity),
-    is_own(Unit, Goal).
-
-abridged(Depth, Term, Short) :-
-    (   ( var(Term) ; Term == '<garbage_collected>' )
-    ->  true
-    ;   \+ compound(Term)
-    ->  Short = Term
-    ;   succ(Deeper, Depth), compound_name_arity(Term, _, Arity), Arity < 30
-    ->  compound_name_arguments(Term, Name, Arguments),
-        maplist(abridged(Deeper), Arguments, Shorter),
-        compound_name_arguments(Short, Name, Shorter)
-    ;   Short = '...'
-    ).
-
 %!  overflow_loop(+Overflow, -Loop) is det.
 %
-%   Loop is read from the context of a stack overflow, in which SWI-Prolog keeps a few frames, with
-%   no clauses and only a summary of each compound argument.
+%   Loop is read from the context of a stack overflow.
 
 overflow_loop(Overflow, Loop) :-
-    (   is_dict(Overflow),
-        member(Key, [non_terminating, cycle, stack]),
-        get_dict(Key, Overflow, Frames)
-    ->  get_dict(depth, Overflow, Depth),
-        findall(call(Unit:Goal, none, Depth),
-                (   member(frame(_, Unit:Summary, _), Frames),
-                    is_own(Unit, Summary),
-                    abridged(1, Summary, Goal)
-                ),
-                Stack),
-        stack_loop(Stack, Loop)
-    ;   Loop = unknown
-    ).
+    ( overflow_stack(Overflow, Stack), stack_loop(Stack, Found) -> Loop = Found ; Loop = unknown ).
 
 %   The predicate that made the most levels is to blame, if it is recursive.
 
@@ -165,14 +96,9 @@ stack_loop(Stack, Loop) :-
     findall(Depth-Which, ( member(Which-Each, Groups), sum_list(Each, Depth) ), Depths),
     sort(1, @>=, Depths, Ranked),
     least_depth(Least),
-    (   member(Depth-Which, Ranked), Depth >= Least, recursion(Which, Stack, Depth, Found)
-    ->  Loop = Found
-    ;   reverse(Stack, Outwards), member(call(Unit:Goal, Clause, _), Outwards),
-        Clause \== none, clause_place(Clause, Place)
-    ->  shown(Unit, Goal, Shown),
-        Loop = runs(Shown, Place)
-    ;   Loop = unknown
-    ).
+    member(Depth-Which, Ranked),
+    Depth >= Least,
+    recursion(Which, Stack, Depth, Loop).
 
 recursion(Unit:Name/Arity, Stack, Depth, repeats(Shown, Places, Through, Manner, Depth)) :-
     functor(Any, Name, Arity),
@@ -196,8 +122,37 @@ suspects(Unit, Goal, Calls, Suspects) :-
         Head =.. [Name|Known],
         findall(Clause, ( clause(Unit:Head, Body, Clause), \+ is_barred(Body) ), Clauses)
     ),
-    findall(Suspect, ( member(Clause, Clauses), suspect(Unit, Clause, Suspect) ), Found),
+    findall(Suspect,
+            (   member(Clause, Clauses),
+                \+ descends(Unit, Clause, Goal),
+                suspect(Unit, Clause, Suspect)
+            ),
+            Found),
     sort(1, @=<, Found, Suspects).
+
+%   The clause calls itself on a part of what Goal was given, as on the tail of a list. That ends,
+%   however long the list is.
+
+descends(Unit, Clause, Goal) :-
+    clause(Unit:Head, Body, Clause),
+    goal_indicator(Head, Indicator),
+    contains(Body, Call),
+    compound(Call),
+    goal_indicator(Call, Indicator),
+    arg(Place, Call, Part),
+    var(Part),
+    arg(Place, Head, Pattern),
+    compound(Pattern),
+    arg(Place, Goal, Given),
+    subsumes_term(Pattern, Given),
+    Pattern = Given,
+    is_closed(Part).
+
+is_closed(Term) :-
+    (   compound(Term), compound_name_arity(Term, _, Arity), arg(Arity, Term, Last)
+    ->  is_closed(Last)
+    ;   nonvar(Term)
+    ).
 
 %   It is a fact, or starts with a comparison that fails.
 
@@ -218,8 +173,22 @@ suspect(Unit, Clause, suspect(Manner, Clause, Through)) :-
     clause(Unit:Head, Body, Clause),
     goal_indicator(Head, Indicator),
     route(Unit, [Body-[]], [], Indicator, Through),
+    ( \+ atom(Body), starts_with(Unit, Body, Through, Head) -> Manner = left ; Manner = other ).
+
+%   starts_with(+Unit, +Body, +Through, +Head): before anything else, Body makes a call that differs
+%   from Head only in its variables, at once or by way of the predicates Through.
+
+starts_with(Unit, Body, Through, Head) :-
     first_goal(Body, First),
-    ( \+ atom(Body), copy_term(First, Call), Call =@= Head -> Manner = left ; Manner = other ).
+    copy_term(First, Call),
+    (   Through = [Indicator|Later]
+    ->  goal_indicator(Call, Indicator),
+        copy_term(Call, Before),
+        clause(Unit:Call, Next),
+        Call =@= Before,
+        starts_with(Unit, Next, Later, Head)
+    ;   Call =@= Head
+    ).
 
 first_goal(Body, First) :-
     ( Body = (Left, _) -> first_goal(Left, First) ; First = Body ).
@@ -243,18 +212,6 @@ route(Unit, [Body-Path|Queue], Seen, Target, Through) :-
         append(Called, Seen, Visited),
         route(Unit, Later, Visited, Target, Through)
     ).
-
-%   A closure counts as a call of any predicate that has its name.
-
-called(Unit, Body, Name/Arity) :-
-    contains(Body, Part),
-    callable(Part),
-    goal_indicator(Part, Name/Given),
-    atom(Name),
-    current_predicate(Unit:Name/Arity),
-    Arity >= Given,
-    functor(Head, Name, Arity),
-    unit_defines(Unit, Head).
 
 %   The rewrite for decisions changes the arguments of a goal.
 
