@@ -126,7 +126,8 @@ def test_of_two_files_with_one_predicate_the_later_answers(repl, write):
 def test_the_ports_are_those_that_swipl_shows(repl, write):
     path = write("kb.pl", "p(X) :- q(X), \\+ r(X), !.\np(z).\nq(a). q(b). q(c).\nr(a).")
     words = ["swipl", "-g", "leash(-all), trace, p(_), notrace", "-t", "halt", path]
-    plain = subprocess.run(words, capture_output=True, text=True, check=True).stderr
+    creeps = "c\n" * 9  # SWI-Prolog 10.1 stops at one port all the same
+    plain = subprocess.run(words, input=creeps, capture_output=True, text=True, check=True).stderr
     traced = repl("trace.\np(X).\nnotrace.\np(X).", "--kb", path).out
 
     def ports(text):

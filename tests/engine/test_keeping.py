@@ -22,11 +22,14 @@ def nested(depth):
     return f"numlist(1, {depth}, _L), foldl([_N, _X, c(_N, _X)]>>true, _L, nil, _T)"
 
 
+SURROGATE = "unpaired Unicode surrogate|Expected character code"  # SWI-Prolog 10.1 makes none
+
+
 @pytest.mark.parametrize(
     ("goal", "message"),
     [
-        ("atom_codes(_T, [0xD83D])", "unpaired Unicode surrogate"),
-        ("string_codes(_S, [0xDC00]), _T = f([_S])", "unpaired Unicode surrogate"),
+        ("atom_codes(_T, [0xD83D])", SURROGATE),
+        ("string_codes(_S, [0xDC00]), _T = f([_S])", SURROGATE),
         (nested(30_000), "levels of nesting"),
         ("dict_pairs(_T, tag, [a-1])", "a dict"),
         ("assertz(u(1), _T)", "the handle"),

@@ -108,7 +108,7 @@ PROGRAMS = {
         {},
     ),
     "a branch not taken": (
-        ":- if(false). :- op(0, yfx, +). :- set_prolog_flag(double_quotes, codes). :- consult('/x'). t(a b). t(]. t(‘). t(_{a: 1}). :- endif. t(\"a\" + b).",
+        ":- if(false). :- op(0, yfx, +). :- set_prolog_flag(double_quotes, codes). :- consult('/x'). t(a b). t(]. t(’). t(_{a: 1}). :- endif. t(\"a\" + b).",
         {},
     ),
     "ways to load": (
