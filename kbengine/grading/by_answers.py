@@ -79,7 +79,7 @@ class ReferenceAnswers:
 
     def _answers_of(self, runner: Runner, surplus: int) -> AnswerSet:
         run = partial(runner.answers, self._exercise.goal, most=len(self._expected.keys) + surplus)
-        return self._rounded(self._allowance.within(run, runner.runtime))
+        return self._rounded(self._allowance.within(run, runner))
 
     def _may_only_repeat(self, came: AnswerSet) -> bool:
         """Whether it was stopped for giving too many answers, although none of them is wrong."""

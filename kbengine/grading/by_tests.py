@@ -66,7 +66,7 @@ class ReferenceSuite:
 
     def outcomes(self, runner: Runner, test: Test) -> Sequence[Outcome]:
         if runner not in self._runs:
-            self._runs[runner] = self._allowance.within(partial(self._run, runner), runner.runtime)
+            self._runs[runner] = self._allowance.within(partial(self._run, runner), runner)
         return self._runs[runner].outcomes_of(test)
 
     def _run(self, runner: Runner, runtime: Runtime) -> running.Runner:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from kbengine.errors import KBEngineError
+from kbengine.grading.runner import Runner
 from kbengine.runtime.failures import InferenceLimitError
 from kbengine.runtime.runtime import Runtime
 
@@ -16,7 +17,7 @@ _LEAST, _STEP = 100_000, 10
 """The reference's own count is rounded up to this, times a power of the step."""
 _FACTOR = 100
 _SHORT_RUNS = 8_000, 100_000
-"""They come first, so that a left recursion costs little."""
+"""They come first, so that a left recursion costs little. One with state may yet end."""
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,9 @@ class Allowance(Generic[T]):
             enough *= _STEP
         return Allowance(errors_in, most or _FACTOR * enough), found
 
-    def within(self, run: Callable[[Runtime], T], runtime: Runtime) -> T:
-        for inferences in (each for each in _SHORT_RUNS if each < self.most):
+    def within(self, run: Callable[[Runtime], T], runner: Runner) -> T:
+        runtime, short_runs = runner.runtime, _SHORT_RUNS if runner.is_stateless else ()
+        for inferences in (each for each in short_runs if each < self.most):
             found = run(replace(runtime, inferences=inferences))
             if all(each.is_endless for each in _cut_short(self.errors_in(found))):
                 return found

@@ -92,6 +92,8 @@ class GoalFile:
     theories: dict[str, Indicator] = field(default_factory=dict)
     """The names under which goals see predicates of the graded file as knowledge bases."""
     files: list[Path] = field(default_factory=list)
+    needs_dynamic: bool = False
+    """Whether a submission must declare what it asserts and retracts, as the reference does."""
     state: State = field(default_factory=lambda: State({}, None, DEFAULTS))
 
     @property

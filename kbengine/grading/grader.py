@@ -48,7 +48,9 @@ class Grader:
         for note in notes:
             warn(note)
         self._reference = Runner(program, self._goal_file, runtime)
-        check_enforceable(self._reference.program, self._goal_file)
+        whole = self._reference.program
+        self._goal_file.needs_dynamic = flow.changed(whole) <= whole.dynamic
+        check_enforceable(whole, self._goal_file)
         self._suites: list[ReferenceSuite] = []
         written = self._goal_file.exercises or implied_exercises(self._reference)
         self._checks = [pair for exercise in written for pair in self._checks_of(exercise)]

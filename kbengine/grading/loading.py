@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Generator, Sequence
 from pathlib import Path
 
+from kbengine import limits
 from kbengine.errors import KBEngineError, RulesError, listing
 from kbengine.files import read_text
 from kbengine.grading.bans import under_bans
@@ -58,6 +59,7 @@ def consulted(
     given = goal_file.given
     beneath = given if after is None else after.without(given.predicates).followed_by(given)
     banned = () if texts is None else goal_file.forbidden
+    runaways = limits.RUNAWAYS if texts is None else limits.RUNAWAYS_IN_SUBMISSION
 
     def run(program: Program, steps: Sequence[Step]) -> Generator[Effect, None, None]:
         return runtime.run(under_bans(program, goal_file, banned), steps)
@@ -69,7 +71,7 @@ def consulted(
         texts=texts,
         under=[term for term, _ in beneath.declarations],
         holds=runtime.holds,
-        loading=Loading(run, lambda: beneath, given.predicates),
+        loading=Loading(run, lambda: beneath, given.predicates, runaways),
         style=Style.PROGRAM if goal_file.exercises else Style.THEORY,
         is_strict=True,
     )

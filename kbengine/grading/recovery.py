@@ -11,6 +11,7 @@ from typing import TypeAlias, TypeVar
 from kbengine.errors import KBEngineError, RulesError, SandboxError, collected_warnings, warn
 from kbengine.program.modules import Redefined
 from kbengine.syntax import tokens
+from kbengine.syntax.reader import without_script_line
 
 T = TypeVar("T")
 Texts: TypeAlias = Mapping[Path, str]
@@ -42,7 +43,7 @@ def _without_cause(error: KBEngineError, load: Callable[[Texts], object], texts:
     at = error.earlier if isinstance(error, Redefined) else error.location
     if at is None or (path := Path(at.source).resolve()) not in texts:
         raise error
-    text = texts[path]
+    text = without_script_line(texts[path])
     if not (suspects := [*_spans_at(text, at.line, at.column)]):
         raise error
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -19,9 +20,15 @@ from kbengine.options import checked
 from kbengine.program.program import Program
 from kbengine.program.versions import Version
 from kbengine.runtime.runtime import Runtime
-from kbengine.runtime.unit import Unit
+from kbengine.runtime.unit import NEEDS_DYNAMIC, Unit
 from kbengine.runtime.world import Standalone, World
-from kbengine.syntax.terms import Indicator, Term
+from kbengine.syntax.terms import Indicator, Term, indicator, subterms
+
+_STATEFUL = re.compile(
+    r"assert|retract|erase|record|n?b_|(set_|get_)?flag$|gensym|setarg|random|maybe|get_time"
+    r"|statistics|call_with_|call_nth|limit$|offset$|findnsols|catch"
+)
+"""How the names begin of the built-ins that remember, draw at random, or cut a search short."""
 
 
 class Runner:
@@ -39,7 +46,17 @@ class Runner:
         runtime.session.check(Unit.of(self.program), runtime.time_limit)
 
     def guarded(self, also: Iterable[Indicator] = ()) -> Program:
-        return under_bans(self.program, self._goal_file, [*self._forbidden, *also])
+        """Under the assignment's rules on what it may call and change."""
+        rules = [(NEEDS_DYNAMIC, 0)] * self._goal_file.needs_dynamic
+        program = replace(self.program, declarations=[*self.program.declarations, *rules])
+        return under_bans(program, self._goal_file, [*self._forbidden, *also])
+
+    @cached_property
+    def is_stateless(self) -> bool:
+        """Whether a call that repeats itself must go the same way each time."""
+        parts = subterms(tuple(clause.body for clause in self.program.rules))
+        names = {each.name for each in map(indicator, parts) if each}
+        return not any(map(_STATEFUL.match, names))
 
     def answers(self, goal: Term, runtime: Runtime, most: int = MOST_ANSWERS) -> AnswerSet:
         return answer_set(self._world(), goal, self.program.operators, runtime, most)

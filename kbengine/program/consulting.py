@@ -54,7 +54,7 @@ def consult(
     """The program in a normalised text. Only one with a ``path`` can reach other files.
 
     The files that it is ``followed_by`` are loaded next, as by ``swipl FILE...``.
-    Given ``texts``, by their real paths, it can load only those.
+    Given the ``texts`` of a submission, by their real paths, it can load only those.
     It is read ``under`` earlier declarations, which are no part of the result.
     ``holds`` decides the conditions of ``:- if``, and a new ``loading`` runs the directives.
     Given its ``style``, slips are warned of. Strictly, ``<=`` and its like are errors.
@@ -323,7 +323,8 @@ class _Consultation:
     ) -> Recursive[None]:
         location = Location(self._source, at.line)
         if (path := self._find(goal.args[0], location)) is None:
-            self._skip(goal, at.line, "there is no such file")
+            among = "" if self._texts is None else " in the submission"
+            self._skip(goal, at.line, f"there is no such file{among}")
             return
         assert self._first
         source = str(Path(self._source).parent / os.path.relpath(path, self._first.parent))

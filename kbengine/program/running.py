@@ -73,13 +73,15 @@ class Loading:
         run: Run | None = None,
         beneath: Callable[[], Program] | None = None,
         replaced: Container[Indicator] = (),
+        most_runaways: limits.Limit = limits.RUNAWAYS,
     ) -> None:
         self._run, self._beneath, self._replaced = run, beneath, replaced
+        self._most_runaways = most_runaways
         self._start_again()
 
     def anew(self) -> Loading:
         """For another reading of the same text."""
-        return Loading(self._run, self._beneath, self._replaced)
+        return Loading(self._run, self._beneath, self._replaced, self._most_runaways)
 
     def _start_again(self) -> None:
         self.last = Effect(has_succeeded=True)
@@ -218,7 +220,7 @@ class Loading:
         beneath = [clause for clause in effect.removed if self._held.pop(clause, None) is None]
         if isinstance(error := effect.stopped_by, LimitError):
             self._runaways += 1
-            limits.RUNAWAYS.check(self._runaways, read.at(line))
+            self._most_runaways.check(self._runaways, read.at(line))
         is_late = (
             any(map(is_quote_flag, effect.declared))
             and not directives.may_change_syntax(goal)

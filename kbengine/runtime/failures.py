@@ -191,6 +191,8 @@ def _describe(problem: Term) -> str:
             return f"{_show(head)} cannot be the head of a clause."
         case Compound("open_outcome", (outcome,)):
             return f"The rule succeeds without giving its outcome a value: it is {_show(outcome)}."
+        case Compound("raised", (Compound("error", (Compound(_, (_, _, changed)), "in_file")),)):
+            return f"{write_term(changed)} is static. Declare it dynamic."
         case Compound("raised", (Compound("error", (formal, context)),)):
             return f"{_cause(formal)}{_culprit(context)}."
         case Compound("raised", (ball,)):

@@ -26,7 +26,7 @@ from kbengine.program.versions import (
     netted,
     predicate_of,
 )
-from kbengine.runtime.unit import Unit
+from kbengine.runtime.unit import NEEDS_DYNAMIC, Unit
 from kbengine.runtime.wire import encode_columns, numbered_clause
 from kbengine.syntax.terms import Compound, Indicator, Term, indicator, make
 from kbengine.syntax.writer import write_canonical
@@ -69,6 +69,8 @@ class View:
     @property
     def defined(self) -> set[Indicator]:
         """All that a new replica of it would define."""
+        if NEEDS_DYNAMIC in self.declarations:
+            return self.predicates
         return self.predicates.union(*(outline.implied for outline in self.outlines))
 
 

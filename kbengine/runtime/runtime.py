@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from kbengine import deadline
-from kbengine.errors import KBEngineError, LimitError, RulesError, SandboxError
+from kbengine.errors import KBEngineError, LimitError, SandboxError
 from kbengine.options import OPTIONS
 from kbengine.program.program import Clause, Program
 from kbengine.program.relation import Relation
@@ -84,9 +84,6 @@ class Runtime:
                         return failures.late_error(self.time_limit, ending, None)
                     case Compound("forbidden", (called,)):
                         return SandboxError(f"It may not call {write_term(called)}.", location)
-                    case Compound("raised", (Compound("error", (Compound(_, args), "in_file")),)):
-                        words = f"{write_term(args[-1])} is static. Declare it dynamic."
-                        return RulesError(words, location)
                 return failures.fault_error(ending, self.memory_limit, None)
         return None
 

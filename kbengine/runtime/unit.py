@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from kbengine.program.program import Program
 from kbengine.syntax.terms import Term
 
+NEEDS_DYNAMIC = "$kb_needs_dynamic"
+"""Declares that, as in SWI-Prolog, a clause may change only dynamic predicates and new ones."""
+
 MISSING = "$kb_missing"
 """The atom that stands for a missing value in Prolog."""
 

@@ -44,7 +44,7 @@ class Reader:
         self.operators = operators
         self.is_skipping = False
         """While it is set, sentences with syntax errors are passed over."""
-        self._text, self._source = _without_shebang(text), source
+        self._text, self._source = without_script_line(text), source
         self._backquoted_variables, self._is_secondary = backquoted_variables, is_secondary
         self._start = 0
         """Of the last sentence that was parsed."""
@@ -116,7 +116,6 @@ def read_term(
 ) -> Term:
     """One term, with or without a full stop."""
     limits.TEXT_SIZE.check(len(text), Location(source))
-    text = _without_shebang(text)
     lines = range(1, text.count("\n") + 2)
     builder = TermBuilder(text, source, lines, operators or Operators(), inside=inside)
     with _locating_errors(text, source):
@@ -141,7 +140,7 @@ def read_spanned(text: str, operators: Operators) -> Iterator[tuple[Spanned, sli
         is_bracketed = len(parts) == 1 and parts[0].term is term
         done[first:] = [Spanned(term, slice(start, end), parts[0].parts if is_bracketed else parts)]
 
-    text = _without_shebang(text)
+    text = without_script_line(text)
     builder = TermBuilder(text, "", range(1, text.count("\n") + 2), operators, note=note)
     for clause in tokens.clauses(text):
         with suppress(Mistake):
@@ -150,8 +149,9 @@ def read_spanned(text: str, operators: Operators) -> Iterator[tuple[Spanned, sli
         done.clear()
 
 
-def _without_shebang(text: str) -> str:
-    return "%" + text[1:] if text.startswith("#!") else text
+def without_script_line(text: str) -> str:
+    """As in SWI-Prolog, a first line that starts with ``#`` is a comment."""
+    return "%" + text[1:] if text.startswith("#") else text
 
 
 @contextmanager

@@ -213,8 +213,6 @@ class Runner:
                 return "error", f"its {part} fails."
             case Compound("broken", (str(part), cause)):
                 return "error", f"its {part} stopped. {self._worded(cause, line)[1]}"
-            case Compound("raised", (Compound(_, (Compound("static", (changed,)), _)),)):
-                return "failed", f"{write_term(changed)} is static. Declare it dynamic."
             case Compound("raised", (Compound() as fault,)):
                 error = failures.fault_error(fault, self._runtime.memory_limit, None)
                 return "failed", self._placed(error, line)

@@ -94,11 +94,7 @@ ending(Goal, Ending) :-
 
 raised(Ball, raised(Fault)) :-
     check_refusals,
-    (   subsumes_term(error(permission_error(_, _, _), in_file), Ball)
-    ->  Ball = error(permission_error(_, _, Indicator), _),
-        Fault = kb_error(static(Indicator), nowhere)
-    ;   fault(Ball, Fault)
-    ),
+    fault(Ball, Fault),
     forget_faults.
 
 

@@ -19,7 +19,8 @@ verdict(p(X), set(X == [2, 1]), passed).
 verdict(p(X), all(X == [2, 1]), answers("[1, 2]", "[2, 1]")).
 verdict(throw(a), throws(b), threw("a")).
 verdict(assertion(p(3)), true(true), assertion("p(3)")).
-verdict(retract(p(1)), true(true), raised(kb_error(static(p/1), nowhere))).
+verdict(retract(p(1)), true(true), raised(kb_error(raised(error(Static, in_file)), nowhere))) :-
+    Static = permission_error(modify, static_procedure, p/1).
 
 test(verdict, [forall(verdict(Body, Expected, Verdict)), Events == [case([], Verdict, done, none)]]) :-
     events(each(judge, true, [], case(true, true, trial(Body, Expected, [], 0, as_is), true)), Events).

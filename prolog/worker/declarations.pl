@@ -31,6 +31,8 @@ declare(Unit, Declaration) :-
 
 declaration('$kb_bans'(Bans, Sources), Unit) :-
     declare_bans(Unit, Bans, Sources).
+declaration('$kb_needs_dynamic', Unit) :-
+    set_unit_property(Unit, needs_dynamic).
 declaration(dynamic(Predicates), Unit) :-
     dynamic(Unit:Predicates).
 declaration(discontiguous(Predicates), Unit) :-

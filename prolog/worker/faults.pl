@@ -42,9 +42,16 @@ note_place(Ball, Frame) :-
     fail.
 note_place(Ball, Frame) :-
     \+ subsumes_term(error(resource_error(_), _), Ball),
+    \+ passes_on(Frame),
     ( frame_place(Frame, 1000, Place) -> true ; Place = nowhere ),
     nb_setval(kb_raised_at, Place),
     fail.
+
+%   call_with_inference_limit/3 catches every exception, and raises it again.
+
+passes_on(Frame) :-
+    prolog_frame_attribute(Frame, predicate_indicator, Indicator),
+    Indicator == system:'$inference_limit_except'/3.
 
 frame_place(Frame, Budget, Place) :-
     (   prolog_frame_attribute(Frame, clause, Reference),

@@ -90,12 +90,12 @@ declaring(Unit, Change, Goal) :-
 %!  claim(+Site, +Head, -Unit) is det.
 %
 %   Unit is where a goal at Site changes the predicate of Head, which is now dynamic there. Only
-%   a directive is held to what is static.
+%   a directive, a test, and the clauses of a unit that needs_dynamic are held to what is static.
 
 claim(Site, Head, Unit) :-
     owner(Site, Head, Unit),
     goal_indicator(Head, Name/Arity),
-    (   nb_current(kb_in_directive, true), unit_property(Unit, static(Name, Arity))
+    (   is_static_at(Site, Unit, Head)
     ->  throw(error(permission_error(modify, static_procedure, Name/Arity), in_file))
     ;   unit_property(Unit, claimed(Name, Arity))
     ->  true
@@ -106,6 +106,16 @@ claim(Site, Head, Unit) :-
         set_unit_property(Unit, claimed(Name, Arity))
     ;   declaring(Unit, touch(Name/Arity), make_dynamic(Unit, Head)),
         set_unit_property(Unit, claimed(Name, Arity))
+    ).
+
+is_static_at(site(_, Line), Unit, Head) :-
+    (   nb_current(kb_in_directive, true)
+    ->  goal_indicator(Head, Name/Arity),
+        unit_property(Unit, static(Name, Arity))
+    ;   unit_property(Unit, needs_dynamic),
+        \+ atom(Line),
+        unit_defines(Unit, Head),
+        \+ predicate_property(Unit:Head, dynamic)
     ).
 
 %!  has_changes(+Unit) is semidet.

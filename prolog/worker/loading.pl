@@ -148,10 +148,13 @@ compiled(rewriting(Context), Site, _, Clause, Reference) -->
     guarded_clause(Site, Rewritten, Guarded),
     { assert_optimised(Guarded, Reference) }.
 
-%   A predicate that a clause asserts or retracts needs no declaration.
+%   A predicate that a clause asserts or retracts needs no declaration, unless the unit says so.
 
 review(Unit, Late) :-
-    forall(( member(late(Site, Goal), Late), changed_head(Site, Goal, Head) ),
+    forall(( \+ unit_property(Unit, needs_dynamic),
+             member(late(Site, Goal), Late),
+             changed_head(Site, Goal, Head)
+           ),
            catch(make_dynamic(Unit, Head), error(_, _), true)),
     ( Late == [] -> true ; set_unit_property(Unit, changes) ),
     forall(member(Kind, [forbidden, undefined]), ignore(note_doubt(Kind, Unit, Late))).

@@ -102,6 +102,78 @@ def test_a_home_made_repeat_is_no_left_recursion(graded):
     assert graded("n(50000).", counting + "nb_setarg(1, S, N), N >= 50000, !.", "n(N).").passed
 
 
+@pytest.mark.parametrize(
+    "submission",
+    [
+        "n(N) :- flag(tries, N, N + 1), N >= 9000, !.\nn(N) :- n(N).",
+        "m(N) :- m(N), true.\nm(9000).\nn(N) :- call_with_depth_limit(m(N), 5000, _), !.",
+    ],
+)
+def test_a_left_recursion_that_can_end_is_not_cut_short(graded, submission):
+    assert graded("n(9000).", submission, "n(N).").passed
+
+
+def test_a_left_recursion_through_another_predicate_is_stopped_soon(graded):
+    mutual = "parent(X, Y) :- child(Y, X).\nparent(a, b).\nchild(X, Y) :- parent(Y, X)."
+    found = graded("parent(a, b).", mutual, "parent(X, Y).").reason()
+    assert ("after 8,000 inferences" in found, "is left recursion" in found) == (True, True), found
+
+
+@pytest.mark.parametrize("inferences", range(300_000, 300_500, 100))
+def test_a_walk_down_a_list_is_not_blamed_for_the_loop_round_it(graded, inferences):
+    submission = """rep(X, N, L) :- all(X, L), len(L, N).
+all(_, []).
+all(X, [X|T]) :- all(X, T).
+len([], 0).
+len([_|T], N) :- len(T, M), N is M + 1."""
+    found = graded("rep(a, 1, [a]).", submission, "rep(a, 1, L).", inferences=inferences).reason()
+    assert ("len(" in found, "rep(" in found or "all(" in found) == (False, True), found
+
+
+def test_directives_that_loop_cost_no_other_goal(graded):
+    submission = f"{DOUBLE}\nspin :- spin.\n" + ":- spin.\n" * 4
+    found = graded(DOUBLE, submission, "double(2, Y).", time_limit=0.2)
+    assert (found.passed, "spin keeps calling itself" in found.notes[0]) == (True, True), found
+
+
+def test_a_first_line_with_a_hash_is_a_comment(graded):
+    found = graded("a(1). b(2).", "# Ann's homework\na(1).\nc :- (.\nb(2).", "a(X). b(X).")
+    assert (found.right, len(found.errors)) == (2, 1), found
+
+
+COUNTER = "count(0).\nstep(M) :- retract(count(N)), M is N + 1, assertz(count(M))."
+MEMO = "step(M) :- seen(M), !.\nstep(1) :- assertz(seen(1))."
+
+
+@pytest.mark.parametrize(
+    ("submission", "reason"),
+    [
+        (COUNTER, "mine.pl:2: count/1 is static. Declare it dynamic."),
+        (MEMO, "mine.pl:1: seen/1 is not defined."),
+        (f":- dynamic seen/1.\n{MEMO}", ""),
+        (f":- retractall(seen(_)).\n{MEMO}", ""),
+        ("step(M) :- assertz(seen(1)), seen(M).", ""),
+        ("seen(0).\nstep(M) :- abolish(seen/1), assertz(seen(1)), seen(M).", ""),
+    ],
+)
+def test_dynamic_is_needed_if_the_reference_declares_it(graded, submission, reason):
+    goals = "step(M).\nstep(1)."
+    found = graded(f":- dynamic count/1.\n{COUNTER}", submission, goals)
+    assert [each.problem for each in found.mistakes] == [reason] * (2 if reason else 0)
+    assert graded(COUNTER, submission, goals).passed
+
+
+def test_what_one_goal_asserts_is_undefined_for_the_next(graded):
+    program = "fill :- assertz(seen(1)).\nnone :- \\+ seen(_)."
+    found = graded(f":- dynamic seen/1.\n{program}", program, "none.\nfill.\nnone.")
+    assert [each.number for each in found.mistakes] == [1, 3]
+
+
+def test_an_error_is_given_with_its_line(graded):
+    found = graded(DOUBLE, "\ndouble(X, Y) :- Y is X * _, Y > 0.", "double(2, Y).")
+    assert "mine.pl:2: A variable has no value" in found.reason()
+
+
 def test_slow_is_not_wrong(graded):
     reference = "fib(N, F) :- F is round(((1 + sqrt(5)) / 2) ** N / sqrt(5))."
     naive = (
