@@ -18,8 +18,8 @@ from kbengine.study.performance import RuleSupport
 from kbengine.translation.outcomes import Outcome
 
 _REDUNDANT = (
-    "A redundant rule or test may still matter when a value is missing. simplify removes only "
-    "those that never matter."
+    "A redundant rule or test may still matter when a value is missing. The simplify command "
+    "removes only those that never matter."
 )
 
 

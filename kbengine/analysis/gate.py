@@ -20,6 +20,7 @@ from kbengine.errors import LimitError, Location, RulesError, SandboxError, assi
 from kbengine.faces import option
 from kbengine.geometry.axis import Axis
 from kbengine.geometry.condition import ALWAYS, NEVER, Condition, any_of, comparisons
+from kbengine.geometry.matching import features_in
 from kbengine.geometry.side import TEXTS
 from kbengine.geometry.values import Point, Rows
 from kbengine.knowledge.evaluator import can_confirm
@@ -268,9 +269,13 @@ class Gate:
         reasoner = reasoner_for(self.study.proof_axes, [raises], job="proving", deadline=self._due)
         if (found := reasoner.witness(where(raises))) is False:
             return None
-        example = found and f", as when {assignments(self.study.space.instance(found.example()))}"
+        example = ""
+        if found:
+            values, used = self.study.space.instance(found.example()), features_in([raises])
+            own = {name: value for n, (name, value) in enumerate(values.items()) if n in used}
+            example = f", as when {assignments(own or values)}"
         return (
-            f"The arithmetic may be undefined{example or ''}. Prolog then raises an error: guard "
+            f"The arithmetic may be undefined{example}. Prolog then raises an error: guard "
             "it, or declare a domain that rules this out."
         )
 

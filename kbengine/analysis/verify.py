@@ -228,7 +228,8 @@ class Verifier:
         if any(map(is_unplaced, self._decisions.outcomes)) or self._decisions.obstacles:
             if found := self._everywhere.instance(is_unplaced):
                 raise stated.error(
-                    f"the rules can give {self._everywhere.said(found)[0]}, which is not in your "
-                    "list. After the feature, list the outcomes from low to high: [no, yes]."
+                    f"the rules can give {self._everywhere.said(found)[0]}, which "
+                    + ("is not in your list. " if stated.outcomes else "is no number. ")
+                    + "After the feature, list all the outcomes from low to high, as in [no, yes]."
                 )
         return reversal

@@ -44,6 +44,11 @@ class CutOff(Result):
     npv_interval: Interval | None
     cost: float | None
 
+    def start(self) -> str:
+        """The outcome with all its digits, since one less may flag other rows."""
+        is_float = isinstance(self.outcome, float)
+        return str(self.outcome).removesuffix(".0") if is_float else figure(self.outcome)
+
 
 @dataclass(frozen=True)
 class Calibration(Result):
@@ -114,7 +119,7 @@ def risk_tables(named: Sequence[tuple[str, Risk]]) -> Iterator[Block]:
         "npv": "NPV",
     }
     cut_offs = [
-        [name, _short(c.outcome), c.flagged, *(with_interval(c, s) for s in shares), cost(c.cost)]
+        [name, c.start(), c.flagged, *(with_interval(c, s) for s in shares), cost(c.cost)]
         for name, risk in named
         for c in risk.cut_offs
     ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import ROUND_FLOOR, Context, Decimal
 from functools import cached_property
 from itertools import combinations, pairwise
 from typing import Any
@@ -203,9 +204,10 @@ class Risks:
         for edge, start in zip(edges, np.searchsorted(counts.scores, edges), strict=True):
             hits, alarms = (int(each[start:].sum()) for each in (counts.events, counts.others))
             misses, cleared = (int(each[:start].sum()) for each in (counts.events, counts.others))
+            least = edge if edge in self._cut_offs else _written(edge, counts.scores[:start])
             found.append(
                 CutOff(
-                    scale.outcome(edge, self._study),
+                    scale.outcome(least, self._study),
                     hits + alarms,
                     *_share(hits, all_events),
                     *_share(cleared, all_others),
@@ -246,6 +248,13 @@ class Risks:
                     significance.normal_test(gap.value, gap.variance or 0) if is_testable else None,
                 )
         return found
+
+
+def _written(edge: float, below: Floats) -> float:
+    """A cut-off of six digits, or as few more as it takes to flag the same rows as the edge."""
+    exact, before = Decimal(repr(float(edge))), below[-1] if len(below) else -np.inf
+    rounded = (float(Context(digits, ROUND_FLOOR).plus(exact)) for digits in range(6, 18))
+    return next((each for each in rounded if each > before), edge)
 
 
 def _share(hits: int, trials: int) -> tuple[Any, noise.Interval | None]:

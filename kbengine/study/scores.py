@@ -105,6 +105,7 @@ class _Quality(Result):
     _penalties: Sequence[Mapping[str, float | None]] = field(repr=False, compare=False)
     """Those of the three scores, without each batch of rows in turn."""
     _dropped: bool = field(repr=False, compare=False)
+    _is_ensemble: bool = field(repr=False, compare=False)
     cost: float | None
     """Of all its misses, if costs were given."""
     never_found: tuple[Cell, ...]
@@ -143,8 +144,12 @@ class Score(Risk, _Quality):
         for name, least in self.shortfalls.items():
             value = figure(self._gated[name], digits=4)
             yield f"{self.name} falls short: {name} is {value}, and the minimum is {least}."
-        if self.auc is not None and self.classes and len(self.cut_offs) == 1:
-            yield f"{self.name} gives classes, so its AUC is that of one cut-off."
+        if self._counts is not None and len(self._counts.scores) == 2:
+            other = advice(" To judge its probabilities, pass {}.", "outcome", "probability")
+            yield (
+                f"{self.name} gives classes, so its AUC is that of one cut-off."
+                + other * self._is_ensemble
+            )
         if self.auc_interval and self.auc_interval[1] < 0.5:
             yield f"The higher {self.name} is, the rarer is {self.positive}."
 

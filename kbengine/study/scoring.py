@@ -21,6 +21,7 @@ from kbengine.metrics.noise import Interval
 from kbengine.metrics.quality import SCORES, Wind
 from kbengine.metrics.significance import as_log_odds
 from kbengine.options import Options
+from kbengine.program.annotations import TreeHelpers
 from kbengine.study import groups
 from kbengine.study.groups import Grouped, GroupTest
 from kbengine.study.performance import Batches, class_figure, class_scores, confusion, performance
@@ -156,6 +157,7 @@ class Scorer:
             group_tests=self._group_tests(predictor, place),
             _lapses=frozenset(() if self._costs else never_found),
             _dropped=study.options["missing"] == "drop",
+            _is_ensemble=bool(theory and theory.theory.written.annotated(TreeHelpers)),
             _penalties=[{by: penalty(each, by) for by in SCORES} for each in others],
             **figures,
             **risks.whole,

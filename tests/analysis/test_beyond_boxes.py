@@ -185,7 +185,7 @@ def test_an_empty_claim_is_pointed_out():
         ("never(Yes, age < 1)", "Yes is a variable"),
         ("never(yes, sin(age) < 1)", "sin/1"),
         ("rises(age, [no, grant])", "no rule gives grant. The rules give no, yes"),
-        ("rises(age)", "not in your list"),
+        ("rises(age)", "is no number. After the feature, list"),
         ("rises(age, [no, yes, no])", "listed twice"),
         ("rises(zone, [no, yes])", "Zone is not a number"),
     ],

@@ -11,6 +11,7 @@ from sklearn.calibration import calibration_curve
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier
+from xgboost import XGBClassifier
 
 import kbengine
 from kbengine import DataError, KBEngineWarning, OptionError
@@ -276,3 +277,12 @@ def test_the_command_draws_a_curve_for_each_group(rows, cli, tmp_path, picture):
     assert "--positive" in cli("plot", picture, "column:p", *flags).err
     cli("plot", picture, "column:p", "--positive", "ill", *flags)
     assert "p, site b" in (tmp_path / "a.svg").read_text("utf-8")
+
+
+def test_a_model_that_gives_classes_says_what_its_auc_is(rows, tmp_path):
+    features = rows[["age", "load"]]
+    XGBClassifier(n_estimators=5).fit(features, rows["y"] == "ill").save_model(tmp_path / "m.json")
+    by_class = kbengine.score(kbengine.load(tmp_path / "m.json"), rows, **EVENT)
+    assert "that of one cut-off. To judge its probabilities, pass `outcome=" in str(by_class)
+    by_chance = kbengine.load(tmp_path / "m.json", outcome="probability")
+    assert "cut-off" not in str(kbengine.score(by_chance, rows, **EVENT))

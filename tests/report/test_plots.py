@@ -256,7 +256,7 @@ def test_the_slice_goes_through_the_disagreement():
     assert "they disagree" in [patch.get_label() for patch in ax.patches]
     [rings] = [each for each in ax.collections if each.get_label() == "differing rows"]
     assert differing / 2 < len(rings.get_offsets()) <= differing  # some rows share a dot
-    assert f"Not in this slice: 0 of the {differing} rows" in ax.texts[0].get_text()
+    assert f"This slice does not explain 0 of the {differing} rows" in ax.texts[0].get_text()
 
 
 @pytest.mark.parametrize("count", [400, 3000])

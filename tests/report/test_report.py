@@ -95,7 +95,7 @@ def test_a_large_page_on_a_phone_and_on_paper(tmp_path):
         page = browser.new_page(viewport={"width": 390, "height": 700})
         page.goto(path.as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") == 390
-        for text in ("The model sides with", "Not in this slice", "refuted", "Recall"):
+        for text in ("The model sides with", "This slice does not explain", "refuted", "Recall"):
             assert text in page.inner_text("main") + "".join(pictures(page)), text
         for svg, width in zip(
             pictures(page), page.evaluate("[...document.images].map(i => i.width)"), strict=True
@@ -278,6 +278,34 @@ def test_risk_costs_and_groups_are_those_of_score(tmp_path):
     ):
         assert expected in text
     assert [each.first for each in report.diffs] == ["cut"]
+
+
+@pytest.mark.usefixtures("no_pictures")
+def test_a_printed_cut_off_flags_the_rows_that_are_printed(tmp_path):
+    random = np.random.default_rng(0)
+    chance = 0.3 + random.random(400) / 1000
+    rows = pd.DataFrame({"X": chance, "Y": 0, "p": chance, "ill": random.random(400) < 0.4})
+    options = {"target": "ill", "positive": "true", "cost": {"true": 2}}
+    theory = stump("flag", 0.3005, "false", "true")
+    report = kbengine.write_report([theory, "column:p"], rows, tmp_path / "r.html", **options)
+    cut_offs = report.ranking.knowledge_bases[1].cut_offs
+    assert [(chance >= float(c.start())).sum() for c in cut_offs] == [c.flagged for c in cut_offs]
+    assert all(each.start() in text_of(tmp_path / "r.html") for each in cut_offs)
+    assert len(cut_offs) >= 10
+
+
+@pytest.mark.usefixtures("no_pictures")
+def test_the_summary_counts_every_test_between_groups(tmp_path):
+    x = np.tile([1, 2, 3, 6, 1, 2, 5, 6], 50)
+    site = np.tile([*"aaaabbbb"], 50)
+    rows = pd.DataFrame({"X": x, "Y": 0, "site": site, "c": np.where(x > 2, "high", "low")})
+    theories = [stump("one", 2), stump("two", 4)]
+    report = kbengine.write_report(theories, rows, tmp_path / "r.html", target="c", by="site")
+    results = *report.ranking.knowledge_bases, *report.diffs
+    tests = [test for each in results for test in each.group_tests if test.p_value is not None]
+    [said] = [each for each in report.summary() if "tested" in each]
+    assert f"of the {len(tests)} figures tested" in said
+    assert "the share of rows that differ between one and two" in said
 
 
 @pytest.mark.usefixtures("no_pictures")

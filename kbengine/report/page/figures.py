@@ -35,4 +35,4 @@ def percent(share: float | None) -> str:
         return "–"
     if 0 < share < 0.001:
         return "<0.1%"
-    return ">99.9%" if 0.999 < share < 1 - 1e-12 else f"{share:.1%}".replace(".0%", "%")
+    return ">99.9%" if 0.999 < share < 1 - 1e-12 else f"{round(share, 3):.1%}".replace(".0%", "%")

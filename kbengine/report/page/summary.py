@@ -16,7 +16,7 @@ from kbengine.errors import counted, listing
 from kbengine.layout import amount, within
 from kbengine.metrics import noise
 from kbengine.metrics.quality import Wind
-from kbengine.report.page.figures import figure, percent, quantity, tested
+from kbengine.report.page.figures import figure, percent, tested
 from kbengine.report.page.findings import Report, by_distance, comparable
 from kbengine.study.bands import cost
 from kbengine.study.predictors import Predictor
@@ -31,7 +31,8 @@ def summary(report: Report, study: Study, wind: Wind) -> list[str]:
     judged: list[Iterator[str]] = [iter(["With no labels, nothing is scored."])]
     if ranking := report.ranking:
         scores = ranking.knowledge_bases
-        judged = [_quality(ranking, report, wind), _risk(ranking), _costs(scores), _groups(scores)]
+        judged = [_quality(ranking, report, wind), _risk(ranking), _costs(scores)]
+    judged.append(_groups(report))
     held = "\n".join(_properties(report.verifications))
     paragraphs = [*map(" ".join, judged), *_pairs(report, study), held, _defects(report)]
     return [each for each in paragraphs if each]
@@ -109,22 +110,25 @@ def _costs(scores: Sequence[Score]) -> Iterator[str]:
             costs.append(f"{cost(score.cost)} for {score.name}")
         elif priced := [each for each in score.cut_offs if each.cost is not None]:
             least = min(priced, key=lambda each: each.cost or 0)
-            start = quantity(least.outcome) if isinstance(least.outcome, float) else least.outcome
-            costs.append(
-                f"{cost(least.cost)} for {score.name} at its best cut-off ({start} and up)"
-            )
+            best = f"its best cut-off ({least.start()} and up)"
+            costs.append(f"{cost(least.cost)} for {score.name} at {best}")
     if costs:
         yield f"At the costs given, the mistakes add up to {listing(costs)}."
 
 
-def _groups(scores: Sequence[Score]) -> Iterator[str]:
-    tests = [(s.name, t) for s in scores for t in s.group_tests if t.p_value is not None]
-    clear = [f"{n}'s {tested(t.figure)}" for n, t in tests if (t.p_value or 0) <= noise.LEVEL]
+def _groups(report: Report) -> Iterator[str]:
+    scores = report.ranking.knowledge_bases if report.ranking else ()
+    every = [(f"{s.name}'s {tested(t.figure)}", t) for s in scores for t in s.group_tests]
+    for diff in report.diffs:
+        pair = f"between {diff.first} and {diff.second}"
+        every += ((f"the {tested(t.figure)} {pair}", t) for t in diff.group_tests)
+    tests = [(words, test) for words, test in every if test.p_value is not None]
+    clear = [words for words, test in tests if (test.p_value or 0) <= noise.LEVEL]
     if tests:
         found = f"{len(clear) or 'None'} of the {counted(len(tests), 'figure')} tested"
         names = f": {listing(clear)}" * bool(clear)
         verb = "differ" if clear[1:] else "differs"
-        yield f"{found} {verb} by {scores[0].by} more than noise would explain{names}."
+        yield f"{found} {verb} by {report.options['by']} more than noise would explain{names}."
 
 
 def _properties(found: Sequence[Verification]) -> Iterator[str]:

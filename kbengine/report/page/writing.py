@@ -12,6 +12,7 @@ from dataclasses import replace
 from typing import Unpack
 
 from kbengine import extras
+from kbengine.analysis.gate import FIRST_ANSWERS
 from kbengine.analysis.wording import boxes_in_words
 from kbengine.data.declarations import domain_file
 from kbengine.data.frames import Data
@@ -135,6 +136,7 @@ def _render(
         noise=verdict,
         cost=cost,
         group=named,
+        plainly=lambda text: text.replace(FIRST_ANSWERS, "every case in which no value is missing"),
         in_words=lambda region: boxes_in_words(boxes_of(region)),
     )
     style, script = (loader.get_source(templates, name)[0] for name in ("page.css", "page.js"))

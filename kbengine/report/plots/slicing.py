@@ -82,7 +82,6 @@ def off_the_slice(study: Study, equality: Equality, point: Mapping[int, Column])
     off = int((~_on_slice(study, equality, points, point)).sum())
     if of_rows:
         by = f" by over {equality.tolerance:,.12g}" if equality.tolerance else ""
-        return [
-            f"Not in this slice: {off:,} of the {counted(of_rows, 'row')} on which they differ{by}."
-        ]
-    return [f"Not in this slice: about {off / len(points):.0%} of the disagreement."]
+        differ = f"{counted(of_rows, 'row')} on which they differ{by}"
+        return [f"This slice does not explain {off:,} of the {differ}."]
+    return [f"This slice does not explain about {off / len(points):.0%} of the disagreement."]
