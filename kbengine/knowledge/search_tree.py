@@ -229,7 +229,9 @@ class _Builder:
         step.left = ()
 
     def _line(self, goal: Term) -> str:
-        return f"-> {self._write(goal.args[0])}" if is_a(goal, "->", 1) else self._write(goal)
+        if is_a(goal, "->", 1) or is_a(goal, "*->", 1):
+            return f"{goal.name} {self._write(goal.args[0])}"
+        return self._write(goal)
 
     def _write(self, term: Term) -> str:
         return write_term(term, self._program.operators)

@@ -37,7 +37,7 @@ ports(Mode, Site, Goal) :-
 
 event(State, Event) :-
     arg(1, State, Mode),
-    (   Event == enter
+    (   memberchk(Event, [enter, look_inside])
     ->  Mode \= skip(_), Mode \== leap([])
     ;   Event = port(_, _, _), shows(Mode, Event)
     ->  format("~N"),

@@ -1,11 +1,13 @@
 :- module(kb_tracer,
           [ observed/3                  % :Observer, +Site, +Goal
           ]).
-:- use_module(library(apply), [maplist/2]).
+:- use_module(library(aggregate), [aggregate_all/3]).
+:- use_module(library(apply), [maplist/2, maplist/4]).
 :- use_module(library(solution_sequences), [call_nth/2]).
 :- use_module('../proof', []).
 :- use_module('../sandbox/database', [written_body/2]).
 :- use_module('../sandbox/guard', [goal_kind/3, late/2]).
+:- use_module('../worker/goals', [quantified/4]).
 :- use_module('../worker/hiding', [visible_clause/4]).
 :- use_module('../worker/host', [home_unit/1, theory_unit/2]).
 :- use_module('../worker/settings', [under_settings/2]).
@@ -24,9 +26,10 @@ constructs mean. Whatever is not looked into goes through the guard.
 %   Goal is true at Site, and call(Observer, Event) is run once for each Event on the way:
 %
 %     - step(Goals, Step): the first of Goals is next. Observer may bind Step to name this step.
-%       Among Goals, `->(Then)` follows a condition;
+%       Among Goals, `->(Then)` or `*->(Then)` follows a condition;
 %     - port(Port, Depth, Goal), where Port is `Call`, `Exit`, `Redo` or `Fail`;
 %     - enter: if Observer fails, the goal that was just called runs as a whole;
+%     - look_inside: likewise, if that goal is one such as findall/3 or catch/3;
 %     - clauses(Unit, Goal): the step will try these in turn;
 %     - clause(Unit, Reference, Values): it has matched this one, whose variables have these Values;
 %     - way(Way, Left): the step goes on by Way, and the list Left holds what else it can try;
@@ -106,7 +109,7 @@ branch(first(If, Then, Else), Scope, Step, Rest, Branch) :-
     ;   alternative(Else, Scope, Branch)
     ).
 branch(each(If, Then, Else), Scope, Step, Rest, Branch) :-
-    (   proof:choice_point, condition(If, Else, Scope, Step, [->(Then)|Rest])
+    (   proof:choice_point, condition(If, Else, Scope, Step, [*->(Then)|Rest])
     *-> notify(Scope, cut(*->, Step, [own])), Branch = Then
     ;   alternative(Else, Scope, Branch)
     ).
@@ -132,6 +135,11 @@ inside(Goal, Scope, Step, Rest) :-
     ->  under_settings(Unit, opaque(Inner, scope(Observer, site(Unit, asked), Deeper), Step, Rest))
     ;   Kind = calls(_), alias(Goal, Here, Other)
     ->  opaque(Other, scope(Observer, Site, Deeper), Step, Rest)
+    ;   Kind = calls(Specifiers), runs_a_goal(Goal), notify(Scope, look_inside)
+    ->  Goal =.. [Name|Arguments],
+        maplist(watched(scope(Observer, Site, Deeper), Step), Specifiers, Arguments, Watched),
+        Call =.. [Name|Watched],
+        again(Call, Scope, Goal)
     ;   Kind == own, has_plain_clauses(Here:Goal)
     ->  notify(Scope, clauses(Here, Goal)),
         prolog_current_choice(Choice),
@@ -141,6 +149,19 @@ inside(Goal, Scope, Step, Rest) :-
         Barrier = barrier(Choice, cut(!, Step, [own, later])),
         solve(Body, scope(Observer, site(Here, asked), Deeper), Barrier, Rest)
     ;   again(whole(Goal, Scope), Scope, Goal)
+    ).
+
+runs_a_goal(Goal) :-
+    functor(Goal, Name, Arity),
+    memberchk(Name/Arity, [aggregate_all/3, bagof/3, catch/3, findall/3, findall/4, setof/3]).
+
+watched(Scope, Step, Specifier, Argument, Watched) :-
+    (   Specifier == 0
+    ->  Watched = opaque(Argument, Scope, Step, [])
+    ;   Specifier == ^
+    ->  quantified(Argument, Inner, Quantified, opaque(Inner, Scope, Step, [])),
+        Watched = (Scope-Step)^Quantified
+    ;   Watched = Argument
     ).
 
 asks(plain(_), Here, ask(KB, Goal), Unit, Goal) :-

@@ -137,6 +137,21 @@ def test_the_ports_are_those_that_swipl_shows(repl, write):
     assert traced.endswith("   Exit: (1) p(b)\nX = b.\ntrue.\nX = b.\n")
 
 
+@pytest.mark.parametrize(
+    ("goal", "answer"),
+    [
+        ("findall(X, q(X, _), L)", "L = [b, a]"),
+        ("setof(X, Y^q(X, Y), L)", "L = [a, b]"),
+        ("bagof(X, q(X, Y), L), Y = 2", "Y = 2, L = [a]"),
+        ("aggregate_all(count, q(_, _), N)", "N = 2"),
+        ("catch((q(a, Y), throw(Y)), N, true)", "N = 2"),
+    ],
+)
+def test_a_trace_follows_the_goal_that_a_built_in_runs(repl, write, goal, answer):
+    out = repl(f"trace, {goal}.", "--kb", write("kb.pl", "q(b, 1). q(a, 2).")).out
+    assert ("Exit: (2) q(a, 2)" in out, answer in out) == (True, True), out
+
+
 def test_a_trace_is_bounded_and_sandboxed(repl):
     run = repl("trace, between(1, 9000, X), X > 8999.\ntrace, G = shell(ls), G.")
     assert ("stops after 1,000 ports" in run.out, "X = 9000." in run.out) == (True, True)
