@@ -1,4 +1,4 @@
-"""Keeps a submission from the predicates that the assignment forbids."""
+"""Keeps a submission from calling what the assignment forbids, and from changing what is static."""
 
 from __future__ import annotations
 
@@ -10,8 +10,10 @@ from kbengine.grading.goal_file import GoalFile
 from kbengine.program import flow
 from kbengine.program.program import Clause, Program
 from kbengine.runtime.failures import BannedError, banned_error
-from kbengine.syntax.terms import Indicator, indicator, make, subterms
+from kbengine.runtime.unit import NEEDS_DYNAMIC
+from kbengine.syntax.terms import Indicator, Term, indicator, make, subterms
 
+_UNFIXING = {"abolish", "dynamic"}
 _TRACER = Indicator("ports", 1)
 """It runs goals as the instructor."""
 _RUN_ELSEWHERE = [
@@ -31,7 +33,25 @@ _RUN_ELSEWHERE = [
 """The engine's predicates that run Prolog in another knowledge base, where no ban holds."""
 
 
-def under_bans(program: Program, goal_file: GoalFile, banned: Sequence[Indicator]) -> Program:
+def under_rules(program: Program, goal_file: GoalFile, banned: Sequence[Indicator]) -> Program:
+    """With the declarations for both. A file that can lift what is static may change anything."""
+    if goal_file.needs_dynamic and _UNFIXING.isdisjoint(names_in(program)):
+        program = replace(program, declarations=[*program.declarations, (NEEDS_DYNAMIC, 0)])
+    return _under_bans(program, goal_file, banned)
+
+
+def declares_changes(program: Program, goals: Iterable[Term]) -> bool:
+    """Whether all that it and the goals assert and retract is ``dynamic``."""
+    return flow.changed(program) | flow.changed(program, goals) <= program.dynamic
+
+
+def names_in(program: Program) -> set[str]:
+    """All those in its rules' bodies."""
+    parts = subterms(tuple(clause.body for clause in program.rules))
+    return {each.name for each in map(indicator, parts) if each}
+
+
+def _under_bans(program: Program, goal_file: GoalFile, banned: Sequence[Indicator]) -> Program:
     """With the declaration for ``prolog/sandbox/bans.pl``.
 
     The included clauses in it may call anything, and the others may call their own namesakes.

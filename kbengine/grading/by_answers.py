@@ -74,8 +74,7 @@ class ReferenceAnswers:
         if not explains or came.stopped_by:
             return mistake
         proofs, remarks = reasons(goal, missing, extra, runner, self._allowance.most)
-        why = tuple(proof.text for proof in proofs)
-        return replace(mistake, why=why, remarks=remarks, _proofs=proofs)
+        return replace(mistake, remarks=remarks).explained(proofs)
 
     def _answers_of(self, runner: Runner, surplus: int) -> AnswerSet:
         run = partial(runner.answers, self._exercise.goal, most=len(self._expected.keys) + surplus)

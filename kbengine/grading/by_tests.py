@@ -87,14 +87,9 @@ class ReferenceTest:
         if _has_passed(outcomes := self.suite.outcomes(runner, self.test)):
             return None
         first = next((each for each in outcomes if each.is_bad), outcomes[0])
-        proofs = (first.why,) if first.why else ()
-        return Mistake(
-            self.test.title,
-            first.message,
-            why=tuple(proof.text for proof in proofs),
-            instance=first.name if first.test and first.name != self.test.title else None,
-            _proofs=proofs,
-        )
+        instance = first.name if first.test and first.name != self.test.title else None
+        mistake = Mistake(self.test.title, first.message, instance=instance)
+        return mistake.explained([first.why] if first.why else [])
 
 
 def _has_passed(outcomes: Sequence[Outcome]) -> bool:

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from kbengine.errors import KBEngineError, RulesError, SetupError, collected_warnings, listing, warn
 from kbengine.files import PathLike
-from kbengine.grading.bans import broken_by_theories, check_enforceable
+from kbengine.grading.bans import broken_by_theories, check_enforceable, declares_changes
 from kbengine.grading.by_answers import ReferenceAnswers
 from kbengine.grading.by_examples import ReferenceExamples
 from kbengine.grading.by_proof import ReferenceTheory, implied_exercises
@@ -49,7 +49,8 @@ class Grader:
             warn(note)
         self._reference = Runner(program, self._goal_file, runtime)
         whole = self._reference.program
-        self._goal_file.needs_dynamic = flow.changed(whole) <= whole.dynamic
+        asked = [exercise.goal for exercise in self._goal_file.exercises]
+        self._goal_file.needs_dynamic = declares_changes(whole, asked)
         check_enforceable(whole, self._goal_file)
         self._suites: list[ReferenceSuite] = []
         written = self._goal_file.exercises or implied_exercises(self._reference)

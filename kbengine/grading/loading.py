@@ -8,7 +8,7 @@ from pathlib import Path
 from kbengine import limits
 from kbengine.errors import KBEngineError, RulesError, listing
 from kbengine.files import read_text
-from kbengine.grading.bans import under_bans
+from kbengine.grading.bans import under_rules
 from kbengine.grading.goal_file import GoalFile
 from kbengine.grading.ownership import Ownership, renamed
 from kbengine.grading.recovery import Texts, despite_errors
@@ -54,7 +54,7 @@ def consulted(
 ) -> Program:
     """It is read, and its directives run, as if ``after`` had been loaded.
 
-    Only a submission has ``texts``, and its directives are under the assignment's bans.
+    Only a submission has ``texts``, and its directives are under the assignment's rules.
     """
     given = goal_file.given
     beneath = given if after is None else after.without(given.predicates).followed_by(given)
@@ -62,7 +62,7 @@ def consulted(
     runaways = limits.RUNAWAYS if texts is None else limits.RUNAWAYS_IN_SUBMISSION
 
     def run(program: Program, steps: Sequence[Step]) -> Generator[Effect, None, None]:
-        return runtime.run(under_bans(program, goal_file, banned), steps)
+        return runtime.run(under_rules(program, goal_file, banned), steps)
 
     return consult(
         read_text(path, RulesError) if texts is None else texts[path.resolve()],

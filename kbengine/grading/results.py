@@ -6,10 +6,11 @@ import math
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from kbengine.errors import KBEngineError, counted
+from kbengine.knowledge.folding import within_lines
 from kbengine.knowledge.proof import Proof
 from kbengine.knowledge.results import Result
 from kbengine.knowledge.tabular import Record
@@ -18,6 +19,7 @@ from kbengine.layout import Block, Table
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 """What XML cannot hold, and what a terminal would obey."""
 _DIGITS = 9
+_MOST_LINES = 25
 
 
 def printable(text: str) -> str:
@@ -59,8 +61,12 @@ class Mistake(Result):
     _is_goal: bool = field(default=True, repr=False)
     _proofs: tuple[Proof, ...] = field(default=(), repr=False, compare=False)
 
+    def explained(self, proofs: Sequence[Proof]) -> Mistake:
+        why = tuple(within_lines(proof, _MOST_LINES) for proof in proofs)
+        return replace(self, why=why, _proofs=tuple(proofs))
+
     def proofs(self) -> tuple[Proof, ...]:
-        """Those whose text is in ``why``."""
+        """Those whose text is in ``why``, with the deep steps that a long one lacks there."""
         return self._proofs
 
     def heading(self) -> str:

@@ -12,7 +12,7 @@ from kbengine.engine.snapshot import Layer, Snapshot
 from kbengine.engine.state import State
 from kbengine.engine.transaction import Transaction
 from kbengine.errors import KBEngineError
-from kbengine.grading.bans import under_bans
+from kbengine.grading.bans import names_in, under_rules
 from kbengine.grading.goal_file import GoalFile
 from kbengine.knowledge.answer_sets import MOST_ANSWERS, AnswerSet, answer_set
 from kbengine.knowledge.why import Why, explained, why_question
@@ -20,9 +20,9 @@ from kbengine.options import checked
 from kbengine.program.program import Program
 from kbengine.program.versions import Version
 from kbengine.runtime.runtime import Runtime
-from kbengine.runtime.unit import NEEDS_DYNAMIC, Unit
+from kbengine.runtime.unit import Unit
 from kbengine.runtime.world import Standalone, World
-from kbengine.syntax.terms import Indicator, Term, indicator, subterms
+from kbengine.syntax.terms import Indicator, Term
 
 _STATEFUL = re.compile(
     r"assert|retract|erase|record|n?b_|(set_|get_)?flag$|gensym|setarg|random|maybe|get_time"
@@ -46,17 +46,12 @@ class Runner:
         runtime.session.check(Unit.of(self.program), runtime.time_limit)
 
     def guarded(self, also: Iterable[Indicator] = ()) -> Program:
-        """Under the assignment's rules on what it may call and change."""
-        rules = [(NEEDS_DYNAMIC, 0)] * self._goal_file.needs_dynamic
-        program = replace(self.program, declarations=[*self.program.declarations, *rules])
-        return under_bans(program, self._goal_file, [*self._forbidden, *also])
+        return under_rules(self.program, self._goal_file, [*self._forbidden, *also])
 
     @cached_property
     def is_stateless(self) -> bool:
         """Whether a call that repeats itself must go the same way each time."""
-        parts = subterms(tuple(clause.body for clause in self.program.rules))
-        names = {each.name for each in map(indicator, parts) if each}
-        return not any(map(_STATEFUL.match, names))
+        return not any(map(_STATEFUL.match, names_in(self.program)))
 
     def answers(self, goal: Term, runtime: Runtime, most: int = MOST_ANSWERS) -> AnswerSet:
         return answer_set(self._world(), goal, self.program.operators, runtime, most)

@@ -84,8 +84,6 @@ perform(retractall(Head), Site) :-
     forall(visible_clause(Unit, Head, _, Reference), ignore(discard(Unit, Reference))).
 perform(abolish(Name/Arity), Site) :-
     functor(Head, Name, Arity),
-    owner(Site, Head, Unit),
-    claim(site(Unit, asked), Head, _),      % it may be static
     perform(retractall(Head), Site).
 perform(abolish(Name, Arity), Site) :-
     perform(abolish(Name/Arity), Site).

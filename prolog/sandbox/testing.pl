@@ -51,8 +51,9 @@ step(each(Purpose, Generator, Variables, Case), Site, Event) :-
     ->  raised(Ball, Cause),
         Event = broken(forall, Cause)
     ;   maplist(shown, Variables, Values),
-        once(case(Case, Purpose, Site, Verdict, Left, Proof)),
-        Event = case(Values, Verdict, Left, Proof)
+        findall(case(Values, Verdict, Left, Proof),      % which undoes b_setval/2, as plunit does
+                once(case(Case, Purpose, Site, Verdict, Left, Proof)),
+                [Event])
     ).
 
 case(blocked, _, _, blocked, done, none).

@@ -28,7 +28,7 @@ load_step(Unit, Seconds, Steps, Ending) :-
     step(Step, site(Unit, asked), Seconds, Ending).
 
 step(clauses(New, Sentences), Site, _, true) :-
-    nb_setval(kb_in_directive, false),
+    b_setval(kb_in_directive, false),
     forall(( member(Name/Arity, New), functor(Head, Name, Arity) ),
            ask_unit(Site, retractall(Head))),
     forall(member(Sentence, Sentences), add(Site, Sentence)).
@@ -36,7 +36,7 @@ step(static(Indicators), site(Unit, _), _, true) :-
     forall(member(Name/Arity, Indicators), set_unit_property(Unit, static(Name, Arity))).
 step(run(Goal), Site, Seconds, Ending) :-
     Site = site(Unit, _),
-    nb_setval(kb_in_directive, true),
+    b_setval(kb_in_directive, true),
     catch(run(site(Unit, 0), Goal, Seconds, Ending), Ball, stopped(Ball, Ending)),
     keep_globals(Site).
 

@@ -90,12 +90,12 @@ declaring(Unit, Change, Goal) :-
 %!  claim(+Site, +Head, -Unit) is det.
 %
 %   Unit is where a goal at Site changes the predicate of Head, which is now dynamic there. Only
-%   a directive, a test, and the clauses of a unit that needs_dynamic are held to what is static.
+%   a directive, a test, and the goals of a unit that needs_dynamic are held to what is static.
 
 claim(Site, Head, Unit) :-
     owner(Site, Head, Unit),
     goal_indicator(Head, Name/Arity),
-    (   is_static_at(Site, Unit, Head)
+    (   is_held_to_static(Unit), unit_property(Unit, static(Name, Arity))
     ->  throw(error(permission_error(modify, static_procedure, Name/Arity), in_file))
     ;   unit_property(Unit, claimed(Name, Arity))
     ->  true
@@ -108,14 +108,10 @@ claim(Site, Head, Unit) :-
         set_unit_property(Unit, claimed(Name, Arity))
     ).
 
-is_static_at(site(_, Line), Unit, Head) :-
-    (   nb_current(kb_in_directive, true)
-    ->  goal_indicator(Head, Name/Arity),
-        unit_property(Unit, static(Name, Arity))
-    ;   unit_property(Unit, needs_dynamic),
-        \+ atom(Line),
-        unit_defines(Unit, Head),
-        \+ predicate_property(Unit:Head, dynamic)
+is_held_to_static(Unit) :-
+    (   nb_current(kb_in_directive, Flag), Flag \== []
+    ->  Flag == true
+    ;   unit_property(Unit, needs_dynamic)
     ).
 
 %!  has_changes(+Unit) is semidet.

@@ -63,6 +63,8 @@ fill(Unit, Declarations, Sentences, Skipped) :-
     phrase(imports(Imports, Unit, Skipped), Added, Numbered),
     phrase(foldl(add(Compiler, Unit, last), Added), Late),
     compile_predicates(Unit:Static),
+    forall(( unit_property(Unit, needs_dynamic), member(Name/Arity, Static) ),
+           set_unit_property(Unit, static(Name, Arity))),
     maplist(declared(Unit), Last),
     review(Unit, Late),
     forall(member(table(Predicates)-Line, First), check_aggregators(Unit, Line, Predicates)).

@@ -124,14 +124,14 @@ suspects(Unit, Goal, Calls, Suspects) :-
     ),
     findall(Suspect,
             (   member(Clause, Clauses),
-                \+ descends(Unit, Clause, Goal),
+                \+ ( Seen \== [], descends(Unit, Clause, Goal) ),
                 suspect(Unit, Clause, Suspect)
             ),
             Found),
     sort(1, @=<, Found, Suspects).
 
 %   The clause calls itself on a part of what Goal was given, as on the tail of a list. That ends,
-%   however long the list is.
+%   however long the list is. An argument that is no longer known gets the benefit of the doubt.
 
 descends(Unit, Clause, Goal) :-
     clause(Unit:Head, Body, Clause),
@@ -144,9 +144,7 @@ descends(Unit, Clause, Goal) :-
     arg(Place, Head, Pattern),
     compound(Pattern),
     arg(Place, Goal, Given),
-    subsumes_term(Pattern, Given),
-    Pattern = Given,
-    is_closed(Part).
+    ( Given == '...' ; subsumes_term(Pattern, Given), Pattern = Given, is_closed(Part) ).
 
 is_closed(Term) :-
     (   compound(Term), compound_name_arity(Term, _, Arity), arg(Arity, Term, Last)

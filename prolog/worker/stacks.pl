@@ -134,8 +134,10 @@ is_own(Unit, Goal) :-
     !.
 
 abridged(Depth, Term, Short) :-
-    (   ( var(Term) ; Term == '<garbage_collected>' )
+    (   var(Term)
     ->  true
+    ;   Term == '<garbage_collected>'
+    ->  Short = '...'
     ;   \+ compound(Term)
     ->  Short = Term
     ;   succ(Deeper, Depth), compound_name_arity(Term, _, Arity), Arity < 30

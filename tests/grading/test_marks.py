@@ -152,6 +152,8 @@ MEMO = "step(M) :- seen(M), !.\nstep(1) :- assertz(seen(1))."
         (MEMO, "mine.pl:1: seen/1 is not defined."),
         (f":- dynamic seen/1.\n{MEMO}", ""),
         (f":- retractall(seen(_)).\n{MEMO}", ""),
+        (f":- initialization(reset).\n{MEMO}\nreset :- retractall(seen(_)).", ""),
+        ("step(0) :- fail.\n:- step(_) ; true.\nstep(1).", ""),
         ("step(M) :- assertz(seen(1)), seen(M).", ""),
         ("seen(0).\nstep(M) :- abolish(seen/1), assertz(seen(1)), seen(M).", ""),
     ],
@@ -161,6 +163,22 @@ def test_dynamic_is_needed_if_the_reference_declares_it(graded, submission, reas
     found = graded(f":- dynamic count/1.\n{COUNTER}", submission, goals)
     assert [each.problem for each in found.mistakes] == [reason] * (2 if reason else 0)
     assert graded(COUNTER, submission, goals).passed
+
+
+def test_a_goal_does_not_make_a_predicate_dynamic_for_the_next(graded):
+    program = "on(a).\nadd(X) :- assertz(on(X))."
+    found = graded(f":- dynamic on/1.\n{program}", program, "add(b).\nassertz(on(b)).\nadd(b).")
+    assert found.right == 0
+    assert graded("on(a).", "on(a).", "assertz(on(b)), on(X).").passed
+
+
+def test_a_long_proof_is_shown_by_its_top(graded):
+    fib = "fib(0, 0).\nfib(1, 1).\n"
+    fib += "fib(N, F) :- N > 1, A is N-1, B is N-2, fib(A, X), fib(B, Y), F is X+Y."
+    [found] = graded(fib, fib.replace("fib(0, 0)", "fib(0, 1)"), "fib(12, F).").mistakes
+    assert [len(each.splitlines()) <= 25 for each in found.why] == [True, True]
+    assert found.why[1].startswith("fib(12, 233)")
+    assert "fib(11, 144)" in found.why[1]
 
 
 def test_what_one_goal_asserts_is_undefined_for_the_next(graded):

@@ -31,6 +31,13 @@ product(A, B, C) :- C is A * B.
 """
 
 SUITES: dict[str, str | dict[str, str]] = {
+    "backtrackable globals": ":- nb_setval(k, 0).\n"
+    + unit("""
+test(a, X == 1) :- b_setval(k, 1), b_getval(k, X).
+test(b, X == 1) :- nb_getval(k, X).
+test(c) :- nb_setval(k, 2).
+test(d, X == 2) :- nb_getval(k, X).
+"""),
     "expectations": "two(1). two(2).\n"
     + unit("""
 test(a) :- two(1).
