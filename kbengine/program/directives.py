@@ -128,6 +128,8 @@ def plainly(goal: Term) -> list[Term]:
         goal = make("consult", goal)
     if is_a(goal, "thread_local", 1):
         return [make("dynamic", *goal.args)]
+    if is_a(goal, "dynamic", 2) and goal.args[1] == (make("incremental", "true"),):
+        return [make("dynamic", make("as", goal.args[0], "incremental"))]
     if not (isinstance(goal, Compound) and indicator(goal) in _LOADERS):
         return [goal]
     files, *wanted = goal.args

@@ -124,16 +124,17 @@ suspects(Unit, Goal, Calls, Suspects) :-
     ),
     findall(Suspect,
             (   member(Clause, Clauses),
-                \+ ( Seen \== [], descends(Unit, Clause, Goal) ),
+                \+ descends(Unit, Clause, Goal, Seen),
                 suspect(Unit, Clause, Suspect)
             ),
             Found),
     sort(1, @=<, Found, Suspects).
 
 %   The clause calls itself on a part of what Goal was given, as on the tail of a list. That ends,
-%   however long the list is. An argument that is no longer known gets the benefit of the doubt.
+%   however long the list is. An argument that is no longer known gets the benefit of the doubt,
+%   unless the stack overflowed, when no clause was Seen.
 
-descends(Unit, Clause, Goal) :-
+descends(Unit, Clause, Goal, Seen) :-
     clause(Unit:Head, Body, Clause),
     goal_indicator(Head, Indicator),
     contains(Body, Call),
@@ -144,7 +145,10 @@ descends(Unit, Clause, Goal) :-
     arg(Place, Head, Pattern),
     compound(Pattern),
     arg(Place, Goal, Given),
-    ( Given == '...' ; subsumes_term(Pattern, Given), Pattern = Given, is_closed(Part) ).
+    (   Given == '...'
+    ->  Seen \== []
+    ;   subsumes_term(Pattern, Given), Pattern = Given, is_closed(Part)
+    ).
 
 is_closed(Term) :-
     (   compound(Term), compound_name_arity(Term, _, Arity), arg(Arity, Term, Last)

@@ -1,5 +1,7 @@
 """A mark depends only on that student's work and that goal."""
 
+import re
+
 import pytest
 
 import kbengine
@@ -130,6 +132,15 @@ len([_|T], N) :- len(T, M), N is M + 1."""
     assert ("len(" in found, "rep(" in found or "all(" in found) == (False, True), found
 
 
+@pytest.mark.parametrize("inferences", range(300_000, 300_003))
+def test_a_slow_walk_down_a_list_is_no_loop(graded, inferences):
+    naive = "rev([], []).\nrev([H|T], R) :- rev(T, S), app(S, [H], R).\n"
+    naive += "app([], L, L).\napp([H|T], L, [H|R]) :- app(T, L, R)."
+    goal = "numlist(1, 2000, _L), rev(_L, [X|_])."
+    found = graded("rev(L, R) :- reverse(L, R).", naive, goal, inferences=inferences).reason()
+    assert re.search(r"rev\([^)]*\) was still running", found), found
+
+
 def test_directives_that_loop_cost_no_other_goal(graded):
     submission = f"{DOUBLE}\nspin :- spin.\n" + ":- spin.\n" * 4
     found = graded(DOUBLE, submission, "double(2, Y).", time_limit=0.2)
@@ -151,6 +162,7 @@ MEMO = "step(M) :- seen(M), !.\nstep(1) :- assertz(seen(1))."
         (COUNTER, "mine.pl:2: count/1 is static. Declare it dynamic."),
         (MEMO, "mine.pl:1: seen/1 is not defined."),
         (f":- dynamic seen/1.\n{MEMO}", ""),
+        (f":- dynamic([seen/1], [incremental(true)]).\n{MEMO}", ""),
         (f":- retractall(seen(_)).\n{MEMO}", ""),
         (f":- initialization(reset).\n{MEMO}\nreset :- retractall(seen(_)).", ""),
         ("step(0) :- fail.\n:- step(_) ; true.\nstep(1).", ""),
