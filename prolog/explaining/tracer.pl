@@ -1,7 +1,7 @@
 :- module(kb_tracer,
           [ observed/3                  % :Observer, +Site, +Goal
           ]).
-:- use_module(library(aggregate), [aggregate_all/3]).
+:- autoload(library(aggregate), [aggregate_all/3]).
 :- use_module(library(apply), [maplist/2, maplist/4]).
 :- use_module(library(solution_sequences), [call_nth/2]).
 :- use_module('../proof', []).

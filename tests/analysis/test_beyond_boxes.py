@@ -196,6 +196,12 @@ def test_a_bad_property_is_refused_with_its_line(text, message, tmp_path):
         verify(loads(LOAN), file)
 
 
+def test_an_order_that_leaves_out_an_outcome_is_refused():
+    rules = loads("f(Age, low) :- Age < 1, !.\nf(Age, mid) :- Age < 2, !.\nf(_, high).")
+    with pytest.raises(RulesError, match="can give mid, which is not in your list"):
+        verify(rules, ["rises(age, [low, high])"])
+
+
 def test_verify_is_a_gate(cli, write):
     words = ["verify", write("loan.txt", LOAN), "--property", "never(yes, age < 18)"]
     assert cli(*words).status == 0

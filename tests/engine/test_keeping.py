@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 from pathlib import Path
 
@@ -22,7 +23,14 @@ def nested(depth):
     return f"numlist(1, {depth}, _L), foldl([_N, _X, c(_N, _X)]>>true, _L, nil, _T)"
 
 
-SURROGATE = "unpaired Unicode surrogate|Expected character code"  # SWI-Prolog 10.1 makes none
+def refusal_of_a_surrogate():
+    """SWI-Prolog 10.1 makes none."""
+    words = ["swipl", "-f", "none", "-g", "atom_codes(_, [0xD83D])", "-t", "halt"]
+    makes_one = subprocess.run(words, capture_output=True, check=False).returncode == 0
+    return "unpaired Unicode surrogate" if makes_one else "Expected character code"
+
+
+SURROGATE = refusal_of_a_surrogate()
 
 
 @pytest.mark.parametrize(
