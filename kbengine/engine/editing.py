@@ -31,7 +31,8 @@ def amending(snapshot: Snapshot, name: str | None, changes: Sequence[Change]) ->
 
 def read_clauses(text: str, parameters: Mapping[str, object], under: Sequence[Term]) -> Program:
     """A value is put in after the text is read, so it can never be taken for a clause or a goal."""
-    more = consult(normalised(text), "added clauses", under=under)
+    indent = " " * text.startswith("#")  # only in a file is such a first line skipped
+    more = consult(indent + normalised(text), "added clauses", under=under)
     slips.check_clauses(more.clauses, more.source, parameters)
     if parameters:
         given = {Var(name) for name in parameters}

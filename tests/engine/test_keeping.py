@@ -156,3 +156,12 @@ def test_format_2_opens(tmp_path):
         assert x(engine, "ask(peer, p(X))") == [1]
         with pytest.raises(KBEngineError, match="locked"):
             engine.add("policy", "big(z).")
+
+
+def test_an_added_text_has_no_script_line():
+    with Engine() as engine:
+        engine.loads("p(1).", name="kb")
+        engine.add("kb", "#(a).")
+        assert x(engine, "#(X)") == ["a"]
+        with pytest.raises(KBEngineError):
+            engine.add("kb", "# p(2).")
