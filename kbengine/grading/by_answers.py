@@ -18,14 +18,16 @@ from kbengine.grading.reasons import reasons
 from kbengine.grading.results import Mistake
 from kbengine.grading.runner import Runner
 from kbengine.knowledge.answer_sets import AnswerSet
-from kbengine.knowledge.solution import Solution
+from kbengine.knowledge.solution import Solution, shown_variables
 from kbengine.options import Options
-from kbengine.syntax.terms import Term, arguments, fold, subterms, with_arguments
+from kbengine.program.goals import conjunction
+from kbengine.syntax.terms import Term, Var, arguments, fold, make, subterms, with_arguments
 
 _SURPLUS = 1000
 """How many more answers than the reference a submission may give, before it is stopped."""
 _REPEATS = 20_000
 """The same, if they only repeat right answers."""
+_MOST_LABELLED = 10_000
 _ROUNDING = 1e-12
 _MOST_SHOWN, _LONGEST = 10, 300
 
@@ -34,9 +36,14 @@ class ReferenceAnswers:
     """What the reference answers to one goal. Raises if it has no definite answers."""
 
     def __init__(self, reference: Runner, exercise: Exercise, options: Options) -> None:
-        self._exercise, self._options = exercise, options
-        run = partial(reference.answers, exercise.goal)
-        found = run(reference.runtime)
+        self._exercise, self._options, self._goal = exercise, options, exercise.goal
+        found = reference.answers(self._goal, reference.runtime)
+        if _has_constraints(found) and not found.stopped_by:
+            labelled = _labelled(self._goal)
+            values = reference.answers(labelled, reference.runtime, _MOST_LABELLED)
+            if not (values.stopped_by or _has_constraints(values)):
+                self._goal, found = labelled, values
+        run = partial(reference.answers, self._goal)
         if error := found.stopped_by:
             advice = "A goal can use once/1, limit/2 or catch/3."
             problem = f"the reference does not finish this goal. {error} {advice}"
@@ -47,7 +54,7 @@ class ReferenceAnswers:
         if not again.stopped_by and again.keys != found.keys:
             problem = "the reference gives other answers each time. Start with _ what may vary."
             raise RulesError(problem, exercise.location)
-        if any(answer.constraints for answer in found.answers.values()):
+        if _has_constraints(found):
             problem = "its answers carry constraints, which must match as they are written."
             warn(f"{problem} To accept equivalent ones, label the variables.", exercise.location)
         self._floats = _distinct(_floats_in(found))
@@ -77,7 +84,7 @@ class ReferenceAnswers:
         return replace(mistake, remarks=remarks).explained(proofs)
 
     def _answers_of(self, runner: Runner, surplus: int) -> AnswerSet:
-        run = partial(runner.answers, self._exercise.goal, most=len(self._expected.keys) + surplus)
+        run = partial(runner.answers, self._goal, most=len(self._expected.keys) + surplus)
         return self._rounded(self._allowance.within(run, runner))
 
     def _may_only_repeat(self, came: AnswerSet) -> bool:
@@ -101,6 +108,17 @@ class ReferenceAnswers:
         for answer in answers.values():
             answer.update({name: fold(value, snapped) for name, value in answer.items()})
         return AnswerSet.of([answers[key] for key in found.keys], found.stopped_by)
+
+
+def _has_constraints(found: AnswerSet) -> bool:
+    return any(answer.constraints for answer in found.answers.values())
+
+
+def _labelled(goal: Term) -> Term:
+    """With each value that clpfd leaves open, so that equivalent constraints give equal answers."""
+    open_ = Var("_Open", -1)
+    label = make(":", "clpfd", make("label", open_))
+    return conjunction([goal, make("term_variables", (*shown_variables(goal),), open_), label])
 
 
 def _floats_in(found: AnswerSet) -> Iterable[float]:

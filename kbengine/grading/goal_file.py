@@ -18,9 +18,10 @@ from kbengine.errors import Location, RulesError, SandboxError
 from kbengine.files import PathLike, read_rules_file, read_text
 from kbengine.knowledge.parsing import parse
 from kbengine.options import DEFAULTS, AttachOptions, checked
+from kbengine.program import flow
 from kbengine.program.consulting import consult
 from kbengine.program.modules import named
-from kbengine.program.program import Program
+from kbengine.program.program import Clause, Program
 from kbengine.program.running import Loading
 from kbengine.program.versions import Version
 from kbengine.runtime.runtime import Runtime
@@ -28,17 +29,7 @@ from kbengine.syntax.built_ins import homes_of
 from kbengine.syntax.declarations import obey, operators_after
 from kbengine.syntax.operators import Operators
 from kbengine.syntax.reader import Reader, Sentence
-from kbengine.syntax.terms import (
-    Compound,
-    Indicator,
-    String,
-    Term,
-    Var,
-    indicator,
-    is_a,
-    make,
-    subterms,
-)
+from kbengine.syntax.terms import Compound, Indicator, String, Term, Var, indicator, is_a, make
 from kbengine.syntax.writer import write_term
 from kbengine.testing.suite import as_text
 
@@ -102,9 +93,11 @@ class GoalFile:
 
     def theories_in(self, exercise: Exercise) -> list[Indicator]:
         """The submission's predicates that the goal asks about as theories."""
-        names = {part for part in subterms(exercise.goal) if isinstance(part, str)}
-        asked = [predicate for name, predicate in self.theories.items() if name in names]
-        return [exercise.theory] if exercise.theory else asked
+        if exercise.theory or not self.theories:
+            return [exercise.theory] if exercise.theory else []
+        names = flow.names_used(self.given, [Clause("goal", exercise.goal, 0)])
+        is_any = not names.isdisjoint(("kb", "theory"))  # which go through them all
+        return [predicate for name, predicate in self.theories.items() if is_any or name in names]
 
     def add(self, exercise: Exercise) -> None:
         self.exercises.append(replace(exercise, part=self.parts[-1] if self.parts else None))

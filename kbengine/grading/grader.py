@@ -55,6 +55,7 @@ class Grader:
         self._suites: list[ReferenceSuite] = []
         written = self._goal_file.exercises or implied_exercises(self._reference)
         self._checks = [pair for exercise in written for pair in self._checks_of(exercise)]
+        self._theories = [self._goal_file.theories_in(exercise) for exercise, _ in self._checks]
         self.questions = [*self._questions()]
         given = self._goal_file.given
         setting = reduce(Program.followed_by, (s.suite.helpers for s in self._suites), given)
@@ -136,8 +137,8 @@ class Grader:
         """Why the goal at this place is wrong, whatever the submission would answer."""
         if lacking := self.ownership.lacking(submission, place):
             return f"It does not define {listing(lacking)}."
-        theories = self._goal_file.theories_in(self._checks[place][0])
-        broken = broken_by_theories(submission, self._goal_file, theories)
+        theories = self._theories[place]
+        broken = theories and broken_by_theories(submission, self._goal_file, theories)
         return str(broken) if broken else None
 
 

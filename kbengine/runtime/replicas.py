@@ -28,7 +28,7 @@ from kbengine.program.versions import (
 )
 from kbengine.runtime.unit import NEEDS_DYNAMIC, Unit
 from kbengine.runtime.wire import encode_columns, numbered_clause
-from kbengine.syntax.terms import Compound, Indicator, Term, indicator, make
+from kbengine.syntax.terms import Compound, Indicator, Term, indicator, make, subterms
 from kbengine.syntax.writer import write_canonical
 
 _FEW = 1000
@@ -202,7 +202,8 @@ class Replica:
         if self._outlines or len(wanted.layers) > 1:
             yield make("top", wanted.layers[-1].origin.source)
         self._outlines, tables = wanted.outlines, footprints.lasting_tables(wanted.outlines)
-        if wanted.trusted or wanted.calls_engine:  # more than clauses may bear on their answers
+        # More than clauses may bear on their answers, or else nothing is to refresh them.
+        if tables and (wanted.trusted or wanted.calls_engine or _go_stale(wanted.declarations)):
             tables = dict.fromkeys(tables)
         if tables != self._tables:
             self._tables = tables
@@ -230,6 +231,11 @@ class Replica:
         removed = (change.id for change in changes if isinstance(change, Removed))
         self._hidden += (number for number in removed if _is_final(number, top, self.view))
         return self.view.layers[-1]
+
+
+def _go_stale(declarations: Sequence[Term]) -> bool:
+    """Whether tables keep their answers through a goal's changes, as in SWI-Prolog."""
+    return NEEDS_DYNAMIC in declarations and "incremental" not in subterms(tuple(declarations))
 
 
 def _is_final(number: int, layer: Version, view: View) -> bool:

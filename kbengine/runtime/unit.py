@@ -9,7 +9,8 @@ from kbengine.program.program import Program
 from kbengine.syntax.terms import Term
 
 NEEDS_DYNAMIC = "$kb_needs_dynamic"
-"""Declares that, as in SWI-Prolog, a clause may change only dynamic predicates and new ones."""
+"""Declares that, as in SWI-Prolog, a clause may change only dynamic predicates and new ones, and
+that only an incremental table sees such a change."""
 
 MISSING = "$kb_missing"
 """The atom that stands for a missing value in Prolog."""

@@ -356,6 +356,23 @@ def test_right_answers_may_come_many_times(graded):
     assert graded("n(1).", "n(1) :- between(1, 3000, _).", "n(X).").passed
 
 
+@pytest.mark.parametrize(("bound", "problem"), [(5, ""), (3, "1 missing answer (X = 2, Y = 3)")])
+def test_finite_constraints_are_compared_by_their_values(graded, bound, problem):
+    head = ":- use_module(library(clpfd)).\np(X, Y) :- [X, Y] ins 0..9, "
+    mine = f"{head}Y #= 5 - X, 2 * X #< {bound}."
+    found = graded(f"{head}X + Y #= 5, X #< Y.", mine, "p(X, Y).")
+    assert (found.passed, problem in found.reason()) == (not problem, True), found
+
+
+@pytest.mark.parametrize(("kind", "is_right"), [("", False), (" as incremental", True)])
+def test_only_an_incremental_table_sees_a_change(graded, kind, is_right):
+    size = "size(N) :- aggregate_all(count, item(_), N)."
+    tabled = f":- table size/1{kind}.\n:- dynamic item/1{kind}.\n{size}"
+    goals = "size(A), assertz(item(x)), size(B).\nsize(A)."
+    found = graded(f":- dynamic item/1.\n{size}", tabled, goals)
+    assert [each.number for each in found.mistakes] == ([] if is_right else [1])
+
+
 def test_constraints_in_an_answer_are_pointed_out(graded):
     with pytest.warns(kbengine.KBEngineWarning, match="carry constraints"):
         assert graded("n(X) :- dif(X, a).", "n(Y) :- dif(Y, a).", "n(X).").passed

@@ -158,8 +158,17 @@ def test_the_engine_is_no_way_round_a_ban(graded, write, body, name):
         graded(around, REVERSE, goals)
 
 
-@pytest.mark.parametrize("goal", ["predict(mine, [x=9], Size).", "equivalent(size/2)."])
-def test_a_theory_is_under_the_bans(graded, goal):
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "predict(mine, [x=9], Size).",
+        "equivalent(size/2).",
+        "theory(KB), predict(KB, [x=9], Size).",
+        ":- include(given).\nsays(9, Size).",
+    ],
+)
+def test_a_theory_is_under_the_bans(graded, write, goal):
+    write("given.pl", "says(X, Size) :- predict(mine, [x=X], Size).")
     reference = "size(X, big) :- X > 5.\nsize(X, small) :- X =< 5."
     goals = f":- theory(mine, size/2).\n:- forbid([(\\+)/1]).\n{goal}"
     assert graded(reference, f"{reference}\nunused :- \\+ size(1, big).", goals).passed
